@@ -1,0 +1,179 @@
+// Package sheet reads lists and tables as people save them: plain text, CSV in
+// its dialects and encodings, and xlsx. A file's content, never its name,
+// decides how it is read.
+package sheet
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode"
+)
+
+const (
+	maxFileBytes = 128 << 20
+	// sampleRows is how far down a header, or the first URL, may lie.
+	sampleRows = 100
+	saveAs     = "save it as .xlsx or CSV"
+)
+
+type cell struct {
+	text string
+	link string // a hyperlink's target, in a workbook
+}
+
+// A row has at least one cell that is not empty.
+type row struct {
+	line  int
+	cells []cell
+}
+
+func (r row) at(column int) cell {
+	if column >= len(r.cells) {
+		return cell{}
+	}
+	return r.cells[column]
+}
+
+// filled returns the texts that are not empty.
+func (r row) filled() []string {
+	var texts []string
+	for _, c := range r.cells {
+		if c.text != "" {
+			texts = append(texts, c.text)
+		}
+	}
+	return texts
+}
+
+// A table is a text file, or one sheet of a workbook.
+type table struct {
+	file, sheet string
+	rows        []row
+}
+
+func (t table) errorf(line int, format string, args ...any) error {
+	place := t.file
+	if line > 0 {
+		place = fmt.Sprintf("%s:%d", place, line)
+	}
+	if t.sheet != "" {
+		place += fmt.Sprintf(" (sheet %q)", t.sheet)
+	}
+	return fmt.Errorf("%s: %s", place, fmt.Sprintf(format, args...))
+}
+
+// absentError means that a table lacks the wanted column. Another sheet may have it.
+type absentError struct{ error }
+
+// read applies pick to the file's table. A text file is split at the separator
+// that sniff chooses; in a workbook, exactly one sheet must have the column.
+func read(path string, sniff func(text string) (byte, error), pick func(table) ([]string, error)) ([]string, error) {
+	name := path
+	if path == "-" {
+		name = "standard input"
+	}
+	tables, err := open(path, sniff)
+	if err != nil {
+		var pathErr *fs.PathError
+		if errors.As(err, &pathErr) {
+			err = pathErr.Err
+		}
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	var values, sheets []string
+	var absent []error
+	for _, t := range tables {
+		if len(t.rows) == 0 {
+			continue
+		}
+		t.file = name
+		found, err := pick(t)
+		switch {
+		case errors.As(err, new(absentError)):
+			absent = append(absent, err)
+		case err != nil:
+			return nil, err
+		default:
+			values, sheets = found, append(sheets, t.sheet)
+		}
+	}
+	switch {
+	case len(sheets) == 1:
+		return values, nil
+	case len(sheets) > 1:
+		return nil, fmt.Errorf("%s: the sheets %s could each be meant; hide all but one, or save that one as CSV", name, quoteAll(sheets))
+	case len(absent) > 0:
+		return nil, errors.Join(absent...)
+	}
+	return nil, fmt.Errorf("%s: the file is empty", name)
+}
+
+func open(path string, sniff func(text string) (byte, error)) ([]table, error) {
+	data, err := contents(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return workbook(data)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		return nil, errors.New("this is an old Excel file (.xls) or has a password; " + saveAs + ", with no password")
+	}
+	text, err := Decode(data)
+	if errors.Is(err, errBinary) {
+		return nil, errors.New("this is neither text nor a workbook; " + saveAs)
+	} else if err != nil {
+		return nil, err
+	}
+	head := strings.ToLower(strings.TrimSpace(text[:min(len(text), 200)]))
+	for _, mark := range []string{"<?xml", "<!doctype", "<html", "<table", `{\rtf`, "%pdf-"} {
+		if strings.HasPrefix(head, mark) {
+			return nil, errors.New("this is a web page or a formatted document, not a list; " + saveAs)
+		}
+	}
+	text, separator, declared := declaredSeparator(text)
+	if !declared {
+		if separator, err = sniff(text); err != nil {
+			return nil, err
+		}
+	}
+	return []table{{rows: split(text, separator, -1)}}, nil
+}
+
+func contents(path string) ([]byte, error) {
+	in := os.Stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }()
+		in = file
+	}
+	data, err := io.ReadAll(io.LimitReader(in, maxFileBytes+1))
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("the file is larger than %d MB; divide it", maxFileBytes>>20)
+	}
+	return data, err
+}
+
+// trim also removes the zero-width spaces that text copied from the web brings along.
+func trim(s string) string {
+	return strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' })
+}
+
+func quoteAll(texts []string) string {
+	const most = 30
+	var quoted []string
+	for _, text := range texts[:min(len(texts), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.80q", text))
+	}
+	if len(texts) > most {
+		quoted = append(quoted, "…")
+	}
+	return strings.Join(quoted, ", ")
+}
