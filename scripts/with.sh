@@ -42,8 +42,8 @@ present() {
 	case $1 in
 	font:*) have_font "${1#font:}" ;;
 	chromium-headless-shell) have_chrome ;;
-	# Version 1 cannot read .golangci.yml.
-	golangci-lint) [[ $(golangci-lint --version 2>/dev/null) =~ version\ v?2\. ]] ;;
+	# Only version 2 reads .golangci.yml. Some builds state no version, so look for a command that is new in it.
+	golangci-lint) [[ $(golangci-lint --help 2>/dev/null) == *formatters* ]] ;;
 	*) for program in ${1//,/ }; do have "$program" || return 1; done ;;
 	esac
 }
