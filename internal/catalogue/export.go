@@ -1,0 +1,121 @@
+// Package catalogue turns a store's records into what people and other systems use.
+package catalogue
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/dredgehq/dredge/storage"
+)
+
+// maxNamed bounds the list of records in a DamageError.
+const maxNamed = 20
+
+// ExportOptions says what to export and how.
+type ExportOptions struct {
+	Format     string // jsonl or csv
+	Collection string // empty for all
+}
+
+// DamageError means that an export is whole but for records that cannot be read.
+type DamageError struct {
+	Count int
+	First []error // each names its record
+}
+
+func (e *DamageError) Error() string {
+	noun := "records"
+	if e.Count == 1 {
+		noun = "record"
+	}
+	return fmt.Sprintf("the export lacks %d %s that cannot be read; `dredge verify` lists all damage:\n%v", e.Count, noun, errors.Join(e.First...))
+}
+
+// An exporter writes one format.
+type exporter interface {
+	add(storage.Record) error
+	finish() error
+}
+
+// Export writes the newest version of every record, gone ones too, and returns
+// how many it wrote. Damaged records give a *DamageError once the rest is written.
+func Export(ctx context.Context, store *storage.Store, w io.Writer, options ExportOptions) (count int, err error) {
+	if err := checkHolds(ctx, store, options.Collection); err != nil {
+		return 0, err
+	}
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	var out exporter
+	switch options.Format {
+	case "jsonl":
+		out = newJSONLines(buffered)
+	case "csv":
+		sheet, err := newSheet(ctx, buffered)
+		if err != nil {
+			return 0, fmt.Errorf("export: %w", err)
+		}
+		defer sheet.close()
+		out = sheet
+	default:
+		return 0, fmt.Errorf("there is no export format %q; use jsonl or csv", options.Format)
+	}
+
+	var damaged DamageError
+	for record, err := range store.Records(ctx, options.Collection) {
+		switch {
+		case err == nil:
+			if err := out.add(record); err != nil {
+				return count, fmt.Errorf("export record %q: %w", record.ID, err)
+			}
+			count++
+		case errors.Is(err, storage.ErrUnavailable) || ctx.Err() != nil:
+			return count, fmt.Errorf("the export is unfinished: %w", err)
+		default:
+			if damaged.Count++; damaged.Count <= maxNamed {
+				damaged.First = append(damaged.First, err)
+			}
+		}
+	}
+	if err = out.finish(); err == nil {
+		err = buffered.Flush()
+	}
+	if err != nil {
+		return count, fmt.Errorf("write the export: %w", err)
+	}
+	if damaged.Count > 0 {
+		return count, &damaged
+	}
+	return count, nil
+}
+
+// checkHolds keeps a mistyped name from giving an empty export.
+func checkHolds(ctx context.Context, store *storage.Store, collection string) error {
+	if collection == "" {
+		return nil
+	}
+	names, err := store.Collections(ctx)
+	if err != nil || slices.Contains(names, collection) {
+		return err
+	}
+	held := "none"
+	if len(names) > 0 {
+		held = strings.Join(names, ", ")
+	}
+	return fmt.Errorf("%s has no collection %q; it has %s", store.Locate(""), collection, held)
+}
+
+type jsonLines struct{ encoder *json.Encoder }
+
+func newJSONLines(w io.Writer) jsonLines {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return jsonLines{encoder}
+}
+
+func (j jsonLines) add(r storage.Record) error { return j.encoder.Encode(r) }
+func (j jsonLines) finish() error              { return nil }

@@ -1,0 +1,152 @@
+package storage
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// A Draft is what a visit found. Save fills in the record's version and times,
+// and each staged file's key, digest and size.
+type Draft struct {
+	Record Record
+	// Blobs is parallel to Record.Files. A file that is already stored has nil
+	// here, and its Key and SHA256 set.
+	Blobs []*Blob
+	// Content is a digest of whatever else makes a version, such as a captured page's text.
+	Content string
+	// Snapshot forces a new version, once a run.
+	Snapshot bool
+	// Unique says that the id is a URL, so differing content in one run is never a conflict.
+	Unique bool
+}
+
+var roleName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
+
+// prepared checks d and returns a copy that Save may change.
+func (d Draft) prepared() (Draft, error) {
+	r := &d.Record
+	if err := CheckCollection(r.Collection); err != nil {
+		return d, err
+	}
+	if r.ID == "" {
+		return d, errors.New("it has no id")
+	}
+	if len(d.Blobs) == 0 {
+		d.Blobs = make([]*Blob, len(r.Files))
+	}
+	if len(d.Blobs) != len(r.Files) {
+		return d, fmt.Errorf("it has %d files and %d blobs", len(r.Files), len(d.Blobs))
+	}
+	r.ID = textID(r.ID)
+	r.Fields, r.Parsed, r.Rights = cleanJSON(r.Fields), cleanJSON(r.Parsed), cleanJSON(r.Rights)
+	if r.Fields == nil {
+		r.Fields = json.RawMessage("{}")
+	}
+	r.Warnings = append([]string{}, r.Warnings...)
+	r.Files = append([]File{}, r.Files...)
+	for i, blob := range d.Blobs {
+		f := &r.Files[i]
+		switch {
+		case !roleName.MatchString(f.Role):
+			return d, fmt.Errorf("file %d has the role %q; a role is a lower-case word, such as image", i+1, f.Role)
+		case blob != nil:
+			f.SHA256, f.Bytes = blob.sha256, blob.size
+		case f.Key == "" || f.SHA256 == "":
+			return d, fmt.Errorf("file %d has neither a blob nor the key and digest of a stored file", i+1)
+		}
+	}
+	return d, nil
+}
+
+// cleanJSON returns nil for a value that says nothing.
+func cleanJSON(raw json.RawMessage) json.RawMessage {
+	switch string(bytes.TrimSpace(raw)) {
+	case "", "null", "{}":
+		return nil
+	}
+	return bytes.ToValidUTF8(raw, []byte("\uFFFD"))
+}
+
+// digest covers what makes a version. It is part of the format: a change here
+// gives every stored record a new version.
+func (d *Draft) digest() (string, error) {
+	// The round trip sorts keys and settles escapes, so that the same values
+	// in another spelling are the same record.
+	var fields map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(d.Record.Fields))
+	decoder.UseNumber()
+	if err := decoder.Decode(&fields); err != nil {
+		return "", fmt.Errorf("its fields are not a JSON object: %w", err)
+	}
+	canonical, err := marshal(fields, "")
+	if err != nil {
+		return "", err
+	}
+	text := fmt.Appendf(canonical, "%d %x\n", d.Record.Status, d.Content)
+	for _, f := range d.Record.Files {
+		if !f.isRendition() {
+			text = fmt.Appendf(text, "%s %s\n", f.Role, f.SHA256)
+		}
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:]), nil
+}
+
+// renditionsBeyond returns r's renditions in the roles that other lacks.
+func renditionsBeyond(r, other *Record) []File {
+	var beyond []File
+	for _, f := range r.Files {
+		if f.isRendition() && !slices.ContainsFunc(other.Files, func(o File) bool { return o.Role == f.Role }) {
+			beyond = append(beyond, f)
+		}
+	}
+	return beyond
+}
+
+// addsTo reports whether d needs a version though its content is that of v.
+func (d *Draft) addsTo(v *version) bool {
+	r := &d.Record
+	return v.Gone ||
+		d.Snapshot && !v.madeBy(r.Provenance.Run) ||
+		r.Provenance.WARC != nil && v.Provenance.WARC == nil ||
+		len(renditionsBeyond(r, &v.Record)) > 0
+}
+
+// after returns the version that d makes on top of previous, which may be nil.
+func (d *Draft) after(previous *version, digest string) *version {
+	at, run := now(), d.Record.Provenance.Run
+	v := &version{Record: d.Record, Digest: digest, Change: New}
+	v.Format, v.Version = format, 1
+	v.FirstSeen, v.ChangedAt, v.LastSeen, v.LastRun = at, at, at, run
+	v.Gone, v.GoneSince = false, time.Time{}
+	v.Files = slices.Clone(v.Files)
+	for i := range v.Files {
+		if v.Files[i].CapturedAt.IsZero() {
+			v.Files[i].CapturedAt = at
+		}
+	}
+	if previous == nil {
+		return v
+	}
+	v.Version, v.FirstSeen, v.PreviousRun = previous.Version+1, previous.FirstSeen, previous.LastRun
+	// A record that is new in a run stays so for the whole run.
+	if !previous.madeBy(run) || previous.Change != New {
+		v.Change = Changed
+	}
+	if previous.Digest == digest && !d.Snapshot {
+		// The older renditions still show this content. Without them, two runs
+		// that ask for different roles would make versions in turn for ever.
+		v.Files = append(v.Files, renditionsBeyond(&previous.Record, &v.Record)...)
+		if v.Provenance.WARC == nil {
+			v.Provenance.WARC = previous.Provenance.WARC
+		}
+	}
+	return v
+}

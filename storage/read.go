@@ -1,0 +1,188 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"path"
+	"sync"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// readAhead is how many records are read at once, to hide S3's round trips.
+const readAhead = 16
+
+// A folder is a record's folder as one reader found it.
+type folder struct {
+	key     string
+	names   map[string]bool
+	highest int      // among the version files
+	newest  *version // nil if no version has been written
+}
+
+func (s *Store) list(ctx context.Context, key string) (*folder, error) {
+	f := &folder{key: key, names: map[string]bool{}}
+	for entry, err := range s.objects.List(ctx, key) {
+		if err != nil {
+			return nil, err
+		}
+		f.names[entry.Name] = true
+		f.highest = max(f.highest, versionNumber(entry.Name))
+	}
+	return f, nil
+}
+
+// load finds a record's newest version. It trusts record.json only where that
+// is whole and no version file is newer.
+func (s *Store) load(ctx context.Context, key string) (*folder, error) {
+	f, err := s.list(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	if f.names[copyName] {
+		v, err := s.readRecordFile(ctx, key, copyName)
+		if err == nil && v.Version >= f.highest {
+			f.newest = v
+			return f, nil
+		}
+		if err != nil && (f.highest == 0 || isOutage(ctx, err)) {
+			return nil, err
+		}
+	}
+	if f.highest > 0 {
+		if f.newest, err = s.readVersion(ctx, key, f.highest); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+func (s *Store) readVersion(ctx context.Context, folder string, n int) (*version, error) {
+	v, err := s.readRecordFile(ctx, folder, versionName(n))
+	if err == nil && v.Version != n {
+		return nil, &damage{s.Locate(folder + "/" + versionName(n)), fmt.Sprintf("it holds version %d", v.Version)}
+	}
+	return v, err
+}
+
+func (s *Store) readRecordFile(ctx context.Context, folder, name string) (*version, error) {
+	key := folder + "/" + name
+	content, err := s.read(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	v, err := decodeVersion(s.Locate(key), content)
+	if err != nil {
+		return nil, err
+	}
+	// Some file systems list names in decomposed form.
+	if home := folderName(v.ID); home != norm.NFC.String(path.Base(folder)) {
+		return nil, &damage{s.Locate(key), fmt.Sprintf("it holds record %q, whose folder is %s", v.ID, home)}
+	}
+	return v, nil
+}
+
+// isOutage reports whether err says nothing about the object that was asked for.
+func isOutage(ctx context.Context, err error) bool {
+	return err != nil && (errors.Is(err, ErrUnavailable) || ctx.Err() != nil)
+}
+
+func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+
+func noRecord(collection, id string) error {
+	return notFound(fmt.Sprintf("collection %s has no record %.200q", collection, id))
+}
+
+// Get returns a record's newest version, or fs.ErrNotExist.
+func (s *Store) Get(ctx context.Context, collection, id string) (Record, error) {
+	if err := CheckCollection(collection); err != nil {
+		return Record{}, err
+	}
+	f, err := s.load(ctx, recordFolder(collection, textID(id)))
+	if err != nil {
+		return Record{}, fmt.Errorf("read record %.200q: %w", id, err)
+	}
+	if f.newest == nil {
+		return Record{}, noRecord(collection, id)
+	}
+	return f.newest.Record, nil
+}
+
+// Records yields the newest version of each record in a collection, or in all
+// for "", in the order of their folders. A damaged record yields an error that
+// names it, and the iteration goes on. An outage ends it.
+func (s *Store) Records(ctx context.Context, collection string) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		for f, err := range mapAhead(ctx, s.recordFolders(ctx, collection), s.load) {
+			if err != nil {
+				if !yield(Record{}, err) || isOutage(ctx, err) {
+					return
+				}
+			} else if f.newest != nil && !yield(f.newest.Record, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Store) recordFolders(ctx context.Context, collection string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		collections, err := []string{collection}, CheckCollection(collection)
+		if collection == "" {
+			collections, err = s.Collections(ctx)
+		}
+		if err != nil {
+			yield("", err)
+			return
+		}
+		for _, name := range collections {
+			for entry, err := range s.objects.List(ctx, name+"/records") {
+				if (err != nil || entry.Folder) && !yield(name+"/records/"+entry.Name, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// mapAhead yields work's result for each key, in order, with several under way.
+func mapAhead[T any](ctx context.Context, keys iter.Seq2[string, error], work func(context.Context, string) (T, error)) iter.Seq2[T, error] {
+	type task struct {
+		done   sync.WaitGroup
+		result T
+		err    error
+	}
+	return func(yield func(T, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		var queue []*task
+		defer func() {
+			cancel()
+			for _, t := range queue {
+				t.done.Wait()
+			}
+		}()
+		yieldOldest := func() bool {
+			t := queue[0]
+			queue = queue[1:]
+			t.done.Wait()
+			return yield(t.result, t.err)
+		}
+		for key, err := range keys {
+			t := &task{err: err}
+			if err == nil {
+				t.done.Go(func() { t.result, t.err = work(ctx, key) })
+			}
+			if queue = append(queue, t); len(queue) == readAhead && !yieldOldest() {
+				return
+			}
+		}
+		for len(queue) > 0 {
+			if !yieldOldest() {
+				return
+			}
+		}
+	}
+}

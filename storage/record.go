@@ -1,0 +1,83 @@
+package storage
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// A Record is one version of a harvested object or a captured page.
+type Record struct {
+	Format     int       `json:"format"`
+	Collection string    `json:"collection"`
+	ID         string    `json:"id"`
+	URL        string    `json:"url"`
+	Status     int       `json:"status"`
+	Version    int       `json:"version"`
+	FirstSeen  time.Time `json:"first_seen"`
+	ChangedAt  time.Time `json:"changed_at"`
+	LastSeen   time.Time `json:"last_seen"`
+	// LastRun is the latest run that saw the record. Provenance.Run made this version.
+	LastRun   string    `json:"last_run,omitempty"`
+	Gone      bool      `json:"gone"`
+	GoneSince time.Time `json:"gone_since,omitzero"`
+	// Fields is a JSON object. The order of its keys is kept.
+	Fields     json.RawMessage `json:"fields"`
+	Parsed     json.RawMessage `json:"parsed,omitempty"`
+	Rights     json.RawMessage `json:"rights,omitempty"`
+	Files      []File          `json:"files"`
+	Provenance Provenance      `json:"provenance"`
+	Warnings   []string        `json:"warnings"`
+}
+
+// A File belongs to a record. The roles image, file and original are harvested
+// content; any other (screenshot, pdf, dom, text, mhtml) is a rendition.
+type File struct {
+	Role         string    `json:"role"`
+	Key          string    `json:"key"` // relative to the store
+	SHA256       string    `json:"sha256"`
+	Bytes        int64     `json:"bytes"`
+	Type         string    `json:"type"`
+	URL          string    `json:"url"`
+	CapturedAt   time.Time `json:"captured_at"`
+	Name         string    `json:"name,omitempty"` // as the site called it
+	Width        int       `json:"width,omitempty"`
+	Height       int       `json:"height,omitempty"`
+	ETag         string    `json:"etag,omitempty"`
+	LastModified string    `json:"last_modified,omitempty"` // the HTTP header, verbatim
+	Conformance  string    `json:"conformance,omitempty"`   // such as PDF/A-2u
+}
+
+func (f File) isRendition() bool {
+	return f.Role != "image" && f.Role != "file" && f.Role != "original"
+}
+
+// Provenance says how a version was made.
+type Provenance struct {
+	Run      string            `json:"run"`
+	Scope    string            `json:"scope"`
+	WARC     *WARCRef          `json:"warc,omitempty"`
+	Search   map[string]string `json:"search,omitempty"`
+	Dredge   string            `json:"dredge,omitempty"`
+	Chrome   string            `json:"chrome,omitempty"`
+	FinalURL string            `json:"final_url,omitempty"`
+	Via      string            `json:"via,omitempty"`
+	Waited   string            `json:"waited,omitempty"`
+	Consent  string            `json:"consent,omitempty"`
+}
+
+// A WARCRef points into a WARC that PutWARC stored.
+type WARCRef struct {
+	Key    string `json:"key"`
+	Offset int64  `json:"offset"`
+}
+
+// A Change is what a run did to a record.
+type Change string
+
+// The changes. Save never gives Gone.
+const (
+	New       Change = "new"
+	Changed   Change = "changed"
+	Unchanged Change = "unchanged"
+	Gone      Change = "gone"
+)

@@ -1,0 +1,225 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+)
+
+// Saved is the outcome of a Save.
+type Saved struct {
+	ID      string // differs from the draft's after a conflict
+	Version int
+	Change  Change
+	// Conflict says that another record has the draft's id, and that this one
+	// lies under that id with "~" and eight digits of its digest.
+	Conflict bool
+}
+
+// errRaced means that another writer made the version first.
+var errRaced = errors.New("other writers keep changing the record")
+
+// Every lost race is another writer's progress, so only a back end that hides
+// what it holds can reach this limit.
+const maxRaces = 1000
+
+// Save stores a draft and returns when it is durable.
+//
+// Status, fields, Content and the files in the roles image, file and original
+// make a version. Renditions alone make none and are dropped, unless they bring
+// a role or a WARC that the newest version lacks. Repeating a Save in the same
+// run changes nothing and gives the same result.
+func (s *Store) Save(ctx context.Context, d Draft) (Saved, error) {
+	saved, err := s.save(ctx, d)
+	if err != nil {
+		return Saved{}, fmt.Errorf("store record %.200q: %w", d.Record.ID, err)
+	}
+	return saved, nil
+}
+
+func (s *Store) save(ctx context.Context, d Draft) (Saved, error) {
+	d, err := d.prepared()
+	if err != nil {
+		return Saved{}, err
+	}
+	digest, err := d.digest()
+	if err != nil {
+		return Saved{}, err
+	}
+	return s.saveAs(ctx, &d, digest)
+}
+
+func (s *Store) saveAs(ctx context.Context, d *Draft, digest string) (saved Saved, err error) {
+	err = s.update(ctx, recordFolder(d.Record.Collection, d.Record.ID), func(f *folder) error {
+		saved, err = s.decide(ctx, f, d, digest)
+		return err
+	})
+	return saved, err
+}
+
+// update gives change the folder as it stands, again after each lost race.
+func (s *Store) update(ctx context.Context, key string, change func(*folder) error) error {
+	unlock, err := s.locks.lock(ctx, key)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	for range maxRaces {
+		f, err := s.load(ctx, key)
+		if err != nil {
+			return err
+		}
+		if err := change(f); !errors.Is(err, errRaced) {
+			return err
+		}
+	}
+	return errRaced
+}
+
+func (s *Store) decide(ctx context.Context, f *folder, d *Draft, digest string) (Saved, error) {
+	newest, run := f.newest, d.Record.Provenance.Run
+	switch {
+	case newest == nil:
+	case newest.Digest == digest:
+		if !d.addsTo(newest) {
+			return outcome(newest, run), s.touch(ctx, f, d)
+		}
+	case d.Unique:
+		earlier, err := s.earlierInRun(ctx, f, d, digest)
+		if err != nil {
+			return Saved{}, err
+		}
+		if earlier != nil {
+			return outcome(earlier, run), nil
+		}
+	default:
+		twin := twinOf(d, digest)
+		conflict := newest.seenBy(run)
+		if !conflict {
+			// A later run may meet the second record of a conflict first.
+			_, err := s.objects.Stat(ctx, recordFolder(twin.Record.Collection, twin.Record.ID)+"/"+versionName(1))
+			if conflict = err == nil; !conflict && !errors.Is(err, fs.ErrNotExist) {
+				return Saved{}, err
+			}
+		}
+		if conflict {
+			saved, err := s.saveAs(ctx, twin, digest)
+			saved.Conflict = true
+			return saved, err
+		}
+	}
+	v := d.after(newest, digest)
+	files, err := s.placeFiles(ctx, f, v, d.Blobs)
+	if err != nil {
+		return Saved{}, err
+	}
+	return Saved{ID: v.ID, Version: v.Version, Change: v.Change}, s.commit(ctx, f, v, files)
+}
+
+// outcome is the result for a draft that v already holds.
+func outcome(v *version, run string) Saved {
+	if v.madeBy(run) {
+		return Saved{ID: v.ID, Version: v.Version, Change: v.Change}
+	}
+	return Saved{ID: v.ID, Version: v.Version, Change: Unchanged}
+}
+
+func twinOf(d *Draft, digest string) *Draft {
+	twin := *d
+	twin.Record.ID += "~" + digest[:8]
+	twin.Record.Warnings = append(slices.Clone(d.Record.Warnings),
+		fmt.Sprintf("a different record has the id %q too, so this one is stored as %q", d.Record.ID, twin.Record.ID))
+	return &twin
+}
+
+// earlierInRun finds d among the versions that its own run has since replaced.
+func (s *Store) earlierInRun(ctx context.Context, f *folder, d *Draft, digest string) (*version, error) {
+	run := d.Record.Provenance.Run
+	for v := f.newest; v.madeBy(run) && v.PreviousRun == run; {
+		var err error
+		if v, err = s.readVersion(ctx, f.key, v.Version-1); err != nil {
+			return nil, err
+		}
+		if v.Digest == digest && !d.addsTo(v) {
+			return v, nil
+		}
+	}
+	return nil, nil
+}
+
+// touch notes that a run saw the newest version. A repeat writes the same
+// bytes again, because the first attempt may have died before its sync.
+func (s *Store) touch(ctx context.Context, f *folder, d *Draft) error {
+	if err := s.restoreFiles(ctx, f, d.Blobs); err != nil {
+		return err
+	}
+	v := *f.newest
+	if run := d.Record.Provenance.Run; !v.seenBy(run) {
+		v.LastSeen, v.LastRun = now(), run
+	}
+	return s.putCopy(ctx, f.key, &v)
+}
+
+func (s *Store) putCopy(ctx context.Context, folder string, v *version) error {
+	content, err := v.encode()
+	if err != nil {
+		return err
+	}
+	return s.objects.Put(ctx, bytesObject(folder+"/"+copyName, jsonType, content))
+}
+
+// commit writes in the order that leaves nothing pointing at what is not
+// there: files, the version, its copy.
+func (s *Store) commit(ctx context.Context, f *folder, v *version, files []Object) error {
+	content, err := v.encode()
+	if err != nil {
+		return err
+	}
+	versionFile := bytesObject(f.key+"/"+versionName(v.Version), jsonType, content)
+	copyFile := versionFile
+	copyFile.Key = f.key + "/" + copyName
+
+	if backEnd, ok := s.objects.(folderCreator); ok && len(f.names) == 0 {
+		err := backEnd.CreateFolder(ctx, f.key, append(files, versionFile, copyFile))
+		if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	if err := s.putAll(ctx, files); err != nil {
+		return err
+	}
+	if err := s.objects.Create(ctx, versionFile); errors.Is(err, fs.ErrExist) {
+		return errRaced
+	} else if err != nil {
+		return err
+	}
+	return s.objects.Put(ctx, copyFile)
+}
+
+// MarkGone adds a version which says that the record has left its site. It
+// changes nothing if the record is gone already.
+func (s *Store) MarkGone(ctx context.Context, collection, id, run string) error {
+	if err := CheckCollection(collection); err != nil {
+		return err
+	}
+	err := s.update(ctx, recordFolder(collection, textID(id)), func(f *folder) error {
+		if f.newest == nil {
+			return noRecord(collection, id)
+		}
+		v := *f.newest
+		if v.Gone {
+			return s.putCopy(ctx, f.key, &v)
+		}
+		v.Version++
+		v.ChangedAt = now()
+		v.Gone, v.GoneSince, v.Change = true, v.ChangedAt, Gone
+		v.Provenance.Run, v.PreviousRun = run, v.LastRun
+		return s.commit(ctx, f, &v, nil)
+	})
+	if err != nil {
+		return fmt.Errorf("mark record %.200q gone: %w", id, err)
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+// Package storage keeps records, their versions and their files in an object
+// store: a directory (package dir) or an S3 bucket (package s3).
+//
+// The layout, its invariants and the write order are in docs/store-format.md.
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	format    = 1
+	formatKey = "dredge-store.json"
+	jsonType  = "application/json"
+)
+
+// A Store holds collections of records. Any number of goroutines and
+// processes may use one store at once.
+type Store struct {
+	objects Objects
+	id      string
+	locks   folderLocks
+}
+
+type formatFile struct {
+	Format  int       `json:"format"`
+	ID      string    `json:"id"`
+	Created time.Time `json:"created"`
+}
+
+// Open opens the store in objects, and creates it if there is none.
+func Open(ctx context.Context, objects Objects) (*Store, error) {
+	s, err := OpenExisting(ctx, objects)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return s, err
+	}
+	content, err := marshal(formatFile{Format: format, ID: strings.ToLower(rand.Text()), Created: now()}, "  ")
+	if err != nil {
+		return nil, err
+	}
+	if err := objects.Create(ctx, bytesObject(formatKey, jsonType, content)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("create a store at %s: %w", objects.Locate(""), err)
+	}
+	// Reading it back gives everyone who raced to create it the winner's id.
+	return OpenExisting(ctx, objects)
+}
+
+// OpenExisting opens a store and creates nothing. Where there is none, the
+// error matches fs.ErrNotExist.
+func OpenExisting(ctx context.Context, objects Objects) (*Store, error) {
+	s := &Store{objects: objects}
+	content, err := s.read(ctx, formatKey)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, notFound(fmt.Sprintf("there is no store at %s (it has no %s); check the location, or harvest something first", s.Locate(""), formatKey))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the store: %w", err)
+	}
+	var stated formatFile
+	err = json.Unmarshal(content, &stated)
+	if stated.Format > format {
+		return nil, newerFormat("the store at "+s.Locate(""), stated.Format)
+	}
+	if err != nil || stated.Format < 1 || stated.ID == "" {
+		return nil, fmt.Errorf("%s is damaged; restore it, or delete it and the next harvest writes a new one", s.Locate(formatKey))
+	}
+	s.id = stated.ID
+	return s, nil
+}
+
+// ID is random and fixed when the store is created.
+func (s *Store) ID() string { return s.id }
+
+// Locate gives a key's path or s3:// URL, for messages.
+func (s *Store) Locate(key string) string { return s.objects.Locate(key) }
+
+// OpenFile streams the file under a key, or returns fs.ErrNotExist.
+func (s *Store) OpenFile(ctx context.Context, key string) (io.ReadCloser, error) {
+	return s.objects.Open(ctx, key)
+}
+
+// Collections returns the sorted names of the collections.
+func (s *Store) Collections(ctx context.Context) ([]string, error) {
+	folders, err := s.folders(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, name := range folders {
+		if CheckCollection(name) != nil {
+			continue
+		}
+		// People keep folders of their own in a store, exports above all.
+		parts, err := s.folders(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(parts, "records") || slices.Contains(parts, "runs") || slices.Contains(parts, "warc") {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+func (s *Store) folders(ctx context.Context, parent string) ([]string, error) {
+	var names []string
+	for entry, err := range s.objects.List(ctx, parent) {
+		if err != nil {
+			return nil, err
+		}
+		if entry.Folder {
+			names = append(names, entry.Name)
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// notFound is fs.ErrNotExist in words of its own.
+type notFound string
+
+func (e notFound) Error() string { return string(e) }
+func (e notFound) Unwrap() error { return fs.ErrNotExist }
+
+func newerFormat(what string, stated int) error {
+	return fmt.Errorf("%s has format %d and this dredge knows only format %d; install a newer dredge", what, stated, format)
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Second) }

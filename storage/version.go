@@ -1,0 +1,92 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+const (
+	copyName     = "record.json"
+	checksumHead = ",\n  \"checksum\": \""
+	checksumTail = "\"\n}\n"
+)
+
+// A version is the content of a version file, and of record.json.
+type version struct {
+	Record
+	// Digest covers all that makes a version; see Draft.digest.
+	Digest string `json:"digest"`
+	// Change is what Save answered, so that a repeat can answer the same.
+	Change Change `json:"change"`
+	// PreviousRun is the last run that saw the version before this one.
+	PreviousRun string `json:"previous_run,omitempty"`
+}
+
+func (v *version) madeBy(run string) bool { return run != "" && v.Provenance.Run == run }
+func (v *version) seenBy(run string) bool { return run != "" && v.LastRun == run && !v.Gone }
+
+func versionName(n int) string { return fmt.Sprintf("record.v%04d.json", n) }
+
+// versionNumber returns 0 for any name but a version file's.
+func versionNumber(name string) int {
+	digits, ok := strings.CutPrefix(name, "record.v")
+	if !ok {
+		return 0
+	}
+	n, err := strconv.Atoi(strings.TrimSuffix(digits, ".json"))
+	if err != nil || n < 1 || versionName(n) != name {
+		return 0
+	}
+	return n
+}
+
+// encode ends the JSON with a checksum of the bytes before that member.
+func (v *version) encode() ([]byte, error) {
+	content, err := marshal(v, "  ")
+	if err != nil {
+		return nil, err
+	}
+	body := bytes.TrimSuffix(content, []byte("\n}\n"))
+	return append(body, checksumHead+digestOf(body)+checksumTail...), nil
+}
+
+// damage is an error in what the store holds, as against in reaching it.
+type damage struct{ place, reason string }
+
+func (d *damage) Error() string { return d.place + " is damaged: " + d.reason }
+
+
+func decodeVersion(place string, content []byte) (*version, error) {
+	end := bytes.LastIndex(content, []byte(checksumHead))
+	if end < 0 || string(content[end:]) != checksumHead+digestOf(content[:end])+checksumTail {
+		return nil, &damage{place, "it does not match its checksum"}
+	}
+	// Compacting first gives Fields back without the file's indentation.
+	var compact bytes.Buffer
+	compact.Grow(len(content))
+	var v version
+	err := json.Compact(&compact, content)
+	if err == nil {
+		err = json.Unmarshal(compact.Bytes(), &v)
+	}
+	if v.Format > format {
+		return nil, newerFormat(place, v.Format)
+	}
+	if err != nil {
+		return nil, &damage{place, err.Error()}
+	}
+	return &v, nil
+}
+
+// marshal leaves <, > and & as they are, for people who read the files.
+func marshal[T any](value T, indent string) ([]byte, error) {
+	var content bytes.Buffer
+	encoder := json.NewEncoder(&content)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(value)
+	return content.Bytes(), err
+}
