@@ -1,0 +1,79 @@
+// Knows when a document has come to rest.
+{
+  const LONGEST_ANIMATION = 2000;
+  let changes = 0;
+  /** @type {?() => void} */
+  let changed = null;
+  const observer = new MutationObserver(() => {
+    changes++;
+    changed?.();
+  });
+
+  /** @param {Node} root */
+  dredge.observe = root => observer.observe(root, {subtree: true, childList: true, characterData: true, attributeFilter: ['src', 'href', 'hidden', 'open', 'aria-busy']});
+  dredge.observe(document);
+
+  /** @param {number} ms */
+  dredge.sleep = ms => new Promise(done => setTimeout(done, ms));
+
+  /** Resolves when the page has drawn, which is when scroll events and intersection observers fire. */
+  dredge.frame = () => Promise.race([new Promise(done => requestAnimationFrame(() => scheduler.postTask(done))), dredge.sleep(200)]);
+
+  /** Resolves when the page has no other task to run. */
+  const turn = () => Promise.race([scheduler.postTask(() => {}, {priority: 'background'}), dredge.sleep(50)]);
+
+  /** This window and those of its frames that share its origin. @param {Window} view @returns {Window[]} */
+  dredge.windows = (view = window) => {
+    const all = [view];
+    for (let i = 0; i < view.length; i++) {
+      try {
+        if (view[i].document) all.push(...dredge.windows(view[i]));
+      } catch {
+        // Another origin's frame has a world of its own.
+      }
+    }
+    return all;
+  };
+
+  /** @param {string} question @returns {boolean} whether timers.js says yes in any window */
+  const ask = question => dredge.windows().filter(view => !view.dispatchEvent(new Event('dredge-' + question, {cancelable: true}))).length > 0;
+
+  dredge.mark = () => void ask('mark');
+
+  const animating = () => document.getAnimations().some(a =>
+    a.playState === 'running' && a.timeline === document.timeline && a.effect?.getComputedTiming().endTime <= LONGEST_ANIMATION);
+
+  /** @param {number} budget in ms @returns {Promise<'idle'|'polling'|'busy'>} */
+  dredge.rest = async budget => {
+    const end = performance.now() + budget;
+    let restless = 0;
+    for (let calm = 0; calm < 2;) {
+      const before = changes;
+      await turn();
+      const waiting = ask('waiting') || animating();
+      if (!waiting && changes === before) {
+        calm++;
+        continue;
+      }
+      calm = 0;
+      if (performance.now() > end) return 'busy';
+      if (waiting) await dredge.sleep(8);
+      else if (++restless > 20 && ask('ticking')) break;
+    }
+    return ask('ticking') ? 'polling' : 'idle';
+  };
+
+  /** Resolves soon after the DOM changes, or at the limit. @param {number} limit in ms */
+  dredge.change = async limit => {
+    await Promise.race([new Promise(done => changed = done), dredge.sleep(limit)]);
+    changed = null;
+    await dredge.sleep(20);
+  };
+
+  /** Moves to an address that differs only in its fragment, without telling the page. @param {string} url */
+  dredge.readdress = url => {
+    if (url.split('#')[0] !== location.href.split('#')[0]) return false;
+    history.replaceState(null, '', url);
+    return true;
+  };
+}

@@ -1,0 +1,87 @@
+// Writes the rendered tree as tokens: "<name", "=attribute" and its value, "'text", ">" and "!doctype".
+{
+  const SPACES = {'http://www.w3.org/2000/svg': 'svg ', 'http://www.w3.org/1998/Math/MathML': 'math '};
+  const UNRENDERED = new Set(['head', 'script', 'style', 'template', 'noscript', 'meta', 'link', 'title', 'base', 'option', 'optgroup', 'area', 'map', 'source', 'track', 'param']);
+  const FRAMES = new Set(['iframe', 'frame']);
+  // A form's controls shadow its properties, so these are read through the prototypes.
+  const getter = (/** @type {Function} */ type, /** @type {string} */ name) =>
+    Function.prototype.call.bind(Object.getOwnPropertyDescriptor(type.prototype, name).get);
+  const nameOf = getter(Element, 'localName'), attributesOf = getter(Element, 'attributes'), childrenOf = getter(Node, 'childNodes');
+
+  /** @type {Element[]} the last snapshot's, in order */
+  dredge.elements = [];
+
+  /** The children as rendered: a shadow root's in place of its host's, and a slot's assigned nodes. @param {Element} e @returns {Iterable<Node>} */
+  dredge.children = e => {
+    if (e.shadowRoot) return [...e.shadowRoot.childNodes, ...[...childrenOf(e)].filter(n => n.nodeType === 1 && !n.assignedSlot)];
+    const assigned = nameOf(e) === 'slot' && e.assignedNodes?.();
+    return assigned?.length ? assigned : childrenOf(e);
+  };
+
+  /** @param {Element} e @param {string} name @returns {Record<string, string|false>} the attributes that give way to the present state */
+  function state(e, name) {
+    if (name === 'option') return {selected: e.selected && ''};
+    if (name !== 'input') return {};
+    if (e.type === 'checkbox' || e.type === 'radio') return {checked: e.checked && ''};
+    return {value: e.type !== 'password' && e.type !== 'file' && (e.value !== '' || e.hasAttribute('value')) && e.value};
+  }
+
+  /** @param {Element} e */
+  const hidden = e => !e.checkVisibility({visibilityProperty: true}) && getComputedStyle(e).display !== 'contents';
+
+  /** @param {number} budget @param {boolean} backgrounds @param {boolean} framed @param {number} limit */
+  dredge.snapshot = async (budget, backgrounds, framed, limit) => {
+    const waited = await dredge.rest(budget);
+    const tokens = [], elements = [], foreign = [];
+    if (!framed && document.doctype) tokens.push('!' + document.doctype.name);
+    /** @type {Array<?[Node, boolean]>} a node and whether it lies in a hidden part; null closes an element */
+    const stack = document.documentElement ? [[document.documentElement, false]] : [];
+    while (stack.length) {
+      const next = stack.pop();
+      if (!next) {
+        tokens.push('>');
+        continue;
+      }
+      let [e, dark] = next;
+      if (e.nodeType === Node.TEXT_NODE || e.nodeType === Node.CDATA_SECTION_NODE) tokens.push("'" + e.data);
+      if (e.nodeType !== Node.ELEMENT_NODE) continue;
+      if (elements.push(e) > limit) throw new Error(`the page has more than ${limit} elements`);
+      const name = nameOf(e), live = state(e, name);
+      tokens.push('<' + (SPACES[e.namespaceURI] ?? '') + name);
+      for (const a of attributesOf(e)) {
+        if (!Object.hasOwn(live, a.name) && !a.name.startsWith('data-dredge-')) tokens.push('=' + a.name, a.value);
+      }
+      for (const key in live) if (live[key] !== false) tokens.push('=' + key, live[key]);
+      if (e === e.ownerDocument.documentElement && (framed || e.ownerDocument !== document)) tokens.push('=data-dredge-base', e.baseURI);
+      if (UNRENDERED.has(name)) {
+        dark = true;
+      } else if (!dark && hidden(e)) {
+        dark = true;
+        tokens.push('=data-dredge-hidden', '');
+      }
+      if (backgrounds) {
+        const picture = getComputedStyle(e).backgroundImage;
+        if (picture.includes('url(')) tokens.push('=data-dredge-background', picture);
+      }
+      stack.push(null);
+      if (FRAMES.has(name)) {
+        const inner = e.contentDocument?.documentElement;
+        if (inner) {
+          dredge.observe(inner);
+          stack.push([inner, dark]);
+        } else if (e.contentWindow && !dark) {
+          foreign.push(elements.length - 1);
+        }
+      } else if (name === 'textarea') {
+        tokens.push("'" + e.value);
+      } else {
+        if (e.shadowRoot) dredge.observe(e.shadowRoot);
+        const children = dredge.children(e);
+        for (let i = children.length - 1; i >= 0; i--) stack.push([children[i], dark]);
+      }
+    }
+    dredge.elements = elements;
+    const refresh = document.querySelector('meta[http-equiv=refresh i]')?.content ?? '';
+    return {url: location.href, waited, refresh, foreign, tokens: JSON.stringify(tokens)};
+  };
+}

@@ -1,0 +1,238 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/network"
+)
+
+const (
+	// SettleLimit is the longest that Settle waits.
+	SettleLimit = 30 * time.Second
+
+	defaultPatience = 8 * time.Second
+	timerBudget     = 6 * time.Second  // for timers that never stop setting others
+	busyBudget      = 15 * time.Second // for requests that never stop following one another
+	unreadGrace     = 150 * time.Millisecond
+	maxRefreshDelay = 5 * time.Second
+)
+
+// What ended the wait for a page, as given in Page.Waited.
+const (
+	WaitedIdle    = "idle"         // no request, timer or animation was left
+	WaitedPolling = "polling"      // only repeating requests or timers were left
+	WaitedOpen    = "open-request" // a request stayed open past the patience for it
+	WaitedBusy    = "busy"         // the page never stopped working
+)
+
+// A Wait says what to wait for.
+type Wait struct {
+	// More, if set, judges a page that has come to rest. It returns how long,
+	// from the start of the wait, a change is worth waiting for: 0 accepts the page.
+	More func(*Page) time.Duration
+	// Patience is how long an open request is waited for. The default is 8 s.
+	Patience time.Duration
+	// Pictures waits for pictures and fonts too.
+	Pictures bool
+	// Backgrounds notes each element's CSS background picture in the snapshot.
+	Backgrounds bool
+}
+
+// Settle waits until the page has come to rest and w accepts it, or until time
+// is up, and returns it as it then is. A page is at rest when its requests have
+// ended, its short timers and animations have run, and its DOM stays the same.
+func (t *Tab) Settle(ctx context.Context, w Wait) (*Page, error) {
+	if w.Patience <= 0 {
+		w.Patience = defaultPatience
+	}
+	began := time.Now()
+	rested := began
+	for {
+		state, err := t.awaitNetwork(ctx, w, rested.Add(busyBudget), began.Add(SettleLimit))
+		if err != nil {
+			return nil, err
+		}
+		p, err := t.snapshot(ctx, w, min(timerBudget, time.Until(rested.Add(busyBudget))))
+		late := time.Since(began) >= SettleLimit
+		if errors.Is(err, errReplaced) {
+			if late {
+				return nil, fmt.Errorf("%w: it keeps loading other pages", ErrHung)
+			}
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		stirred := !t.watch.describe(p, state)
+		if stirred && !late && time.Since(rested) < busyBudget {
+			continue
+		}
+		if stirred {
+			p.Waited = WaitedBusy
+		}
+		more := p.refreshDelay()
+		if more == 0 && w.More != nil {
+			more = w.More(p)
+		}
+		left := min(more, SettleLimit) - time.Since(began)
+		if left <= 0 {
+			return p, nil
+		}
+		if err := t.awaitChange(ctx, min(left, 500*time.Millisecond)); err != nil {
+			return nil, err
+		}
+		rested = time.Now()
+	}
+}
+
+func (t *Tab) awaitChange(ctx context.Context, limit time.Duration) error {
+	if err := t.run(ctx, "", nil, "change", limit.Milliseconds()); !errors.Is(err, errReplaced) {
+		return err
+	}
+	return nil
+}
+
+// A lull is a moment at which nothing on the network was worth waiting for.
+type lull struct {
+	epoch  int
+	waited string
+	open   []string
+}
+
+func (t *Tab) awaitNetwork(ctx context.Context, w Wait, busy, limit time.Time) (lull, error) {
+	for {
+		state, wait, navigating := t.watch.pending(w)
+		now := time.Now()
+		switch {
+		case wait == 0:
+			return state, nil
+		case navigating && now.After(limit):
+			t.end(fmt.Errorf("%w: it did not load within %s", ErrHung, SettleLimit))
+		case !navigating && now.After(limit), !navigating && now.After(busy.Add(max(0, w.Patience-defaultPatience))):
+			state.waited = WaitedBusy
+			return state, nil
+		}
+		timer := time.NewTimer(min(wait, time.Second))
+		select {
+		case <-t.watch.changed:
+		case <-timer.C:
+		case <-t.life.Done():
+			return state, t.Err()
+		case <-ctx.Done():
+			return state, context.Cause(ctx)
+		}
+		timer.Stop()
+	}
+}
+
+// pending returns how long to wait before asking again, or 0 if the network is at rest.
+func (w *watcher) pending(want Wait) (state lull, wait time.Duration, navigating bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	state, now := lull{epoch: w.epoch, waited: WaitedIdle}, time.Now()
+	until := func(d time.Duration) {
+		if wait == 0 || d < wait {
+			wait = max(d, time.Millisecond)
+		}
+	}
+	for what, deadline := range w.expected {
+		if now.After(deadline) {
+			delete(w.expected, what)
+		} else {
+			until(deadline.Sub(now))
+		}
+	}
+	for id, r := range w.open {
+		age, patience := now.Sub(r.began), w.tab.pool.patient.with(r.key, want.Patience)
+		decoration := r.kind == network.ResourceTypeImage || r.kind == network.ResourceTypeFont
+		switch busy := w.tab.options.Busy; {
+		case w.isMain(r):
+			navigating = true
+			until(time.Second)
+		case r.ignored, decoration && !want.Pictures:
+		case !r.answered.IsZero() && now.Sub(r.answered) > unreadGrace && busy != nil && !busy():
+			delete(w.open, id)
+		case age < patience:
+			until(min(patience-age, unreadGrace))
+		default:
+			w.tab.pool.patient.lost(r.key)
+			state.waited, state.open = WaitedOpen, append(state.open, r.url)
+		}
+	}
+	// The load event starts many scripts, but a request that never ends holds it back for ever.
+	if (w.loading || !w.parsed) && state.waited != WaitedOpen && (!w.parsed || len(w.open) == 0 || w.loadsSoon(now)) {
+		until(unreadGrace)
+	}
+	if w.polled && state.waited == WaitedIdle {
+		state.waited = WaitedPolling
+	}
+	return state, wait, navigating
+}
+
+func (w *watcher) loadsSoon(now time.Time) bool {
+	for _, r := range w.open {
+		if !r.ignored && now.Sub(r.began) < time.Second {
+			return true
+		}
+	}
+	return false
+}
+
+// describe adds what the events told of the page. It reports whether nothing has happened since the lull.
+func (w *watcher) describe(p *Page, state lull) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	p.Status, p.Header, p.Failure = w.answer.status, w.answer.header, w.answer.failure
+	p.Document, p.Download, p.Failed, p.Open = w.documents, w.download, append(p.Failed, w.failed...), state.open
+	if state.waited != WaitedIdle && p.Waited != WaitedBusy {
+		p.Waited = state.waited
+	}
+	return w.epoch == state.epoch
+}
+
+// patience remembers the requests that stayed open, so that a site's long poll
+// is waited out once and not on every page.
+type patience struct {
+	mu    sync.Mutex
+	polls map[string]bool
+}
+
+func (p *patience) with(key string, full time.Duration) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.polls[key] {
+		return full / 40
+	}
+	return full
+}
+
+func (p *patience) lost(key string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.polls == nil || len(p.polls) > maxRepeats {
+		p.polls = map[string]bool{}
+	}
+	p.polls[key] = true
+}
+
+var refreshPattern = regexp.MustCompile(`^\s*(\d+)[\d.]*\s*[;,]\s*\S`)
+
+// refreshDelay is how long to wait for a page that says it is about to go elsewhere.
+func (p *Page) refreshDelay() time.Duration {
+	m := refreshPattern.FindStringSubmatch(strings.TrimSpace(p.refresh + " " + p.Header.Get("Refresh")))
+	if m == nil || p.Download != "" {
+		return 0
+	}
+	seconds, err := strconv.Atoi(m[1])
+	if delay := time.Duration(seconds) * time.Second; err == nil && delay <= maxRefreshDelay {
+		return delay + 2*time.Second
+	}
+	return 0
+}

@@ -1,0 +1,149 @@
+package fetch
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+)
+
+// The limits on what a site sends. docs/limits.md lists them for users.
+const (
+	MaxPage     = 32 << 20 // an HTML page, or other text that is read whole
+	maxResource = 256 << 20
+	maxDownload = 8 << 30
+
+	maxRedirects = 20
+	answerTime   = 30 * time.Second
+	pageTime     = 45 * time.Second
+	downloadTime = 6 * time.Hour
+	// A body that brings less than stallBytes in answerTime has stalled.
+	stallBytes = 32 << 10
+
+	// Past bombFloor, a body may be no more than bombRatio times its compressed size.
+	bombFloor = 32 << 20
+	bombRatio = 200
+)
+
+// A body is a response's content, decompressed and bounded.
+type body struct {
+	ctx    context.Context
+	host   string
+	raw    io.ReadCloser
+	wire   int64
+	coding string
+	plain  io.Reader
+	read   int64
+	limit  int64
+}
+
+// decode makes resp's body plain and bounded, and its headers say so.
+func decode(resp *http.Response, limit int64) {
+	b := &body{ctx: resp.Request.Context(), host: resp.Request.URL.Host, raw: resp.Body, limit: limit}
+	coding := strings.ToLower(strings.TrimSpace(resp.Header.Get("Content-Encoding")))
+	// Servers often call a .gz file's own compression an encoding. The file is what was asked for.
+	path := resp.Request.URL.Path
+	archive := strings.Contains(resp.Header.Get("Content-Type"), "gzip") || strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".tgz")
+	if !archive && (coding == "gzip" || coding == "x-gzip" || coding == "deflate") {
+		b.coding = coding
+		resp.Header.Del("Content-Encoding")
+		resp.Header.Del("Content-Length")
+		resp.ContentLength = -1
+	}
+	resp.Body = b
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func (b *body) open() (io.Reader, error) {
+	wire := readerFunc(func(p []byte) (int, error) {
+		n, err := b.raw.Read(p)
+		b.wire += int64(n)
+		return n, err
+	})
+	switch b.coding {
+	case "":
+		return wire, nil
+	case "deflate":
+		buffered := bufio.NewReader(wire)
+		if head, err := buffered.Peek(1); err != nil {
+			return nil, err
+		} else if head[0]&0x0f != 8 {
+			return flate.NewReader(buffered), nil
+		}
+		return zlib.NewReader(buffered)
+	}
+	return gzip.NewReader(wire)
+}
+
+func (b *body) Read(p []byte) (n int, err error) {
+	if b.plain == nil {
+		var plain io.Reader
+		if plain, err = b.open(); err == nil {
+			b.plain = plain
+		}
+	}
+	if err == nil {
+		n, err = b.plain.Read(p)
+	}
+	b.read += int64(n)
+	switch {
+	case b.read > b.limit:
+		return n, tooLarge(b.limit)
+	case b.read > bombFloor && b.read > bombRatio*b.wire:
+		return n, lasting("it is a compression bomb: it unpacks to more than %d times its size", bombRatio)
+	case err == nil:
+		return n, nil
+	case errors.Is(err, io.EOF):
+		return n, io.EOF
+	}
+	return n, explain(b.ctx, err, b.host)
+}
+
+func (b *body) Close() error { return b.raw.Close() }
+
+func tooLarge(limit int64) error {
+	return lasting("it is larger than the limit of %s", humanize.IBytes(uint64(limit)))
+}
+
+// A watchdog cancels a request that makes no progress.
+type watchdog struct {
+	cancel   context.CancelCauseFunc
+	timer    *time.Timer
+	progress int
+	deadline time.Time
+}
+
+func watch(ctx context.Context) (context.Context, *watchdog) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	return ctx, &watchdog{cancel: cancel, deadline: time.Now().Add(downloadTime), timer: time.AfterFunc(answerTime, func() {
+		cancel(fmt.Errorf("%w: the site sent next to nothing for %s", ErrTimeout, answerTime))
+	})}
+}
+
+func (w *watchdog) fed(n int) {
+	if w.progress += n; w.progress < stallBytes {
+		return
+	}
+	w.progress = 0
+	w.timer.Reset(answerTime)
+	if time.Now().After(w.deadline) {
+		w.cancel(lasting("the download %w after %s", ErrTimeout, downloadTime))
+	}
+}
+
+func (w *watchdog) stop() {
+	w.timer.Stop()
+	w.cancel(context.Canceled)
+}

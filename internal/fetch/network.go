@@ -1,0 +1,90 @@
+// Package fetch is the one way to the network. Go's requests and, through a
+// proxy, all of Chrome's pass the same address guard, certificate checks and limits.
+package fetch
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// A Policy says whom a run may reach, and how.
+type Policy struct {
+	Allow    []string `json:"allow,omitempty"`   // private hosts, as host or host:port
+	CACert   string   `json:"ca_cert,omitempty"` // PEM, trusted beside the system's roots
+	Insecure bool     `json:"insecure,omitempty"`
+	Agent    string   `json:"agent"`
+}
+
+// A Network holds what a run's sessions share: connections and a cache.
+type Network struct {
+	policy          Policy
+	guard           guard
+	direct, proxied *http.Transport
+	upstream        func(*url.URL) (*url.URL, error)
+	cache           *cache
+}
+
+// New checks a policy and returns its network.
+func New(p Policy) (*Network, error) {
+	g, err := newGuard(p.Allow)
+	if err != nil {
+		return nil, err
+	}
+	config := &tls.Config{InsecureSkipVerify: p.Insecure, ClientSessionCache: tls.NewLRUClientSessionCache(64)}
+	if p.Insecure {
+		config.MinVersion = tls.VersionTLS10
+	}
+	if p.CACert != "" {
+		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+			config.RootCAs = x509.NewCertPool()
+		}
+		if !config.RootCAs.AppendCertsFromPEM([]byte(p.CACert)) {
+			return nil, errors.New("--ca-cert: the file holds no PEM certificate (one begins with -----BEGIN CERTIFICATE-----)")
+		}
+	}
+	n := &Network{policy: p, guard: g, upstream: httpproxy.FromEnvironment().ProxyFunc(), cache: newCache(sharedCacheBytes)}
+	transport := func() *http.Transport {
+		return &http.Transport{
+			TLSClientConfig: config.Clone(), ForceAttemptHTTP2: true, DisableCompression: true, TLSHandshakeTimeout: 20 * time.Second,
+			MaxIdleConns: 256, MaxIdleConnsPerHost: 64, IdleConnTimeout: 60 * time.Second, MaxResponseHeaderBytes: 1 << 20,
+		}
+	}
+	n.direct, n.proxied = transport(), transport()
+	n.direct.DialContext = g.dial
+	n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return n.upstream(r.URL) }
+	return n, nil
+}
+
+// Agent is the User-Agent of every request.
+func (n *Network) Agent() string { return n.policy.Agent }
+
+// Close drops idle connections.
+func (n *Network) Close() {
+	n.direct.CloseIdleConnections()
+	n.proxied.CloseIdleConnections()
+}
+
+func (n *Network) send(r *http.Request) (*http.Response, error) {
+	if r.URL.Scheme != "http" && r.URL.Scheme != "https" {
+		return nil, lasting("only http and https addresses are fetched, not %s:", r.URL.Scheme)
+	}
+	transport := n.direct
+	proxy, err := n.upstream(r.URL)
+	if proxy != nil {
+		transport, err = n.proxied, n.guard.judgeProxied(r.Context(), r.URL)
+	}
+	var resp *http.Response
+	if err == nil {
+		resp, err = transport.RoundTrip(r)
+	}
+	if err != nil {
+		return nil, explain(r.Context(), err, r.URL.Host)
+	}
+	return resp, nil
+}

@@ -1,0 +1,214 @@
+package fetch
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/dredgehq/dredge/internal/weburl"
+)
+
+// A Request is one that Go sends.
+type Request struct {
+	URL     string
+	Form    []byte // if not nil, the URL-encoded body of a POST
+	Referer string
+	Header  http.Header
+	// Picture asks for a picture, and takes the one that Chrome loaded in this visit if there is one.
+	Picture bool
+}
+
+// A Response is the answer at the end of the redirects. The caller closes it.
+type Response struct {
+	URL    string // with the fragment that a browser would show
+	Status int
+	Header http.Header
+
+	resp   *http.Response
+	reader *bufio.Reader
+	dog    *watchdog
+}
+
+// A Page is a response that has been read whole.
+type Page struct {
+	URL    string
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// Do sends a request with the session's cookies, and follows redirects.
+func (s *Session) Do(ctx context.Context, r Request) (*Response, error) {
+	ctx, dog := watch(ctx)
+	for range maxRedirects + 1 {
+		resp, err := s.hop(ctx, r)
+		if err != nil {
+			dog.stop()
+			return nil, err
+		}
+		location := resp.Header.Get("Location")
+		if resp.StatusCode/100 != 3 || resp.StatusCode == http.StatusNotModified || location == "" {
+			return &Response{URL: r.URL, Status: resp.StatusCode, Header: resp.Header, resp: resp, dog: dog, reader: bufio.NewReaderSize(resp.Body, 1024)}, nil
+		}
+		_, _ = io.CopyN(io.Discard, resp.Body, 64<<10)
+		_ = resp.Body.Close()
+		next, err := weburl.Resolve(r.URL, location)
+		if err != nil {
+			dog.stop()
+			return nil, lasting("it redirects to %q: %w", location, err)
+		}
+		if _, fragment, ok := strings.Cut(r.URL, "#"); ok && !strings.Contains(next, "#") {
+			next += "#" + fragment
+		}
+		if r.URL = next; resp.StatusCode < http.StatusTemporaryRedirect {
+			r.Form = nil
+		}
+	}
+	dog.stop()
+	return nil, lasting("it redirects in a loop: more than %d times", maxRedirects)
+}
+
+func (s *Session) hop(ctx context.Context, r Request) (*http.Response, error) {
+	method, form := http.MethodGet, io.Reader(nil)
+	if r.Form != nil {
+		method, form = http.MethodPost, bytes.NewReader(r.Form)
+	}
+	address, _, _ := strings.Cut(r.URL, "#")
+	req, err := http.NewRequestWithContext(ctx, method, escapeStrays(address), form)
+	if err != nil {
+		return nil, &LastingError{err}
+	}
+	req.Header.Set("Accept-Language", "en-US,en;q=0.9")
+	req.Header.Set("Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8")
+	if r.Picture {
+		if held := s.pictures.get(key(req.URL)); held != nil {
+			return held.response(req), nil
+		}
+		// Offering no WebP or AVIF gets the original from servers that convert.
+		req.Header.Set("Accept", "*/*")
+	}
+	from, err := url.Parse(r.Referer)
+	if err == nil && from.Host != "" {
+		from.Fragment, from.User = "", nil
+		origin := from.Scheme + "://" + from.Host
+		// As browsers do, tell another site no more than the origin.
+		if req.Header.Set("Referer", from.String()); from.Hostname() != req.URL.Hostname() {
+			req.Header.Set("Referer", origin+"/")
+		}
+		if r.Form != nil {
+			req.Header.Set("Origin", origin)
+		}
+	}
+	if r.Form != nil {
+		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	maps.Copy(req.Header, r.Header)
+	s.Jar.addTo(req)
+	resp, err := s.exchange(req, maxDownload)
+	if err == nil {
+		s.Jar.takeFrom(resp)
+	}
+	return resp, err
+}
+
+// escapeStrays escapes each "%" in the path that begins no escape. Browsers let them pass, and net/url does not.
+func escapeStrays(address string) string {
+	path, _, _ := strings.Cut(address, "?")
+	if _, err := url.PathUnescape(path); err == nil {
+		return address
+	}
+	var b strings.Builder
+	for i := range len(path) {
+		b.WriteByte(path[i])
+		if path[i] == '%' {
+			if _, err := url.PathUnescape(path[i:min(i+3, len(path))]); err != nil {
+				b.WriteString("25")
+			}
+		}
+	}
+	return b.String() + address[len(path):]
+}
+
+// Read reads the body, within the limits for a download.
+func (r *Response) Read(p []byte) (int, error) {
+	n, err := r.reader.Read(p)
+	r.dog.fed(n)
+	return n, err
+}
+
+// Close ends the request.
+func (r *Response) Close() {
+	_ = r.resp.Body.Close()
+	r.dog.stop()
+}
+
+// Err returns a *StatusError unless the status is 2xx.
+func (r *Response) Err() error {
+	if r.Status/100 == 2 {
+		return nil
+	}
+	return statusError(r.resp)
+}
+
+// Head returns the first bytes of the body, and leaves them to be read.
+func (r *Response) Head() ([]byte, error) {
+	head, err := r.reader.Peek(512)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return head, err
+}
+
+// Type is the body's media type: the declared one or, if that says nothing, what the content shows.
+func (r *Response) Type() string {
+	declared, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	if declared != "" && declared != "application/octet-stream" && declared != "binary/octet-stream" {
+		return declared
+	}
+	head, _ := r.Head()
+	sniffed, _, _ := mime.ParseMediaType(http.DetectContentType(head))
+	if declared != "" && strings.HasPrefix(sniffed, "text/") {
+		return declared
+	}
+	return sniffed
+}
+
+// IsPage reports whether a browser would show the body as a web page.
+func (r *Response) IsPage() bool {
+	disposition, _, _ := strings.Cut(r.Header.Get("Content-Disposition"), ";")
+	kind := r.Type()
+	return (kind == "text/html" || kind == "application/xhtml+xml") && !strings.EqualFold(strings.TrimSpace(disposition), "attachment")
+}
+
+// Name is the file name that the site suggests, as text that may hold anything.
+func (r *Response) Name() string {
+	_, params, _ := mime.ParseMediaType(r.Header.Get("Content-Disposition"))
+	path := r.resp.Request.URL.Path
+	name := cmp.Or(params["filename"], path)
+	return strings.ToValidUTF8(name[strings.LastIndexAny(name, `/\`)+1:], "\uFFFD")
+}
+
+// Page reads the whole body, within the limits for a page, and closes the response.
+func (r *Response) Page() (*Page, error) {
+	defer r.Close()
+	slow := time.AfterFunc(pageTime, func() { r.dog.cancel(fmt.Errorf("%w: the page had not ended after %s", ErrTimeout, pageTime)) })
+	defer slow.Stop()
+	content := bytes.NewBuffer(make([]byte, 0, min(max(r.resp.ContentLength, 2048), 1<<20)+bytes.MinRead))
+	if _, err := content.ReadFrom(io.LimitReader(r, MaxPage+1)); err != nil {
+		return nil, err
+	}
+	if content.Len() > MaxPage {
+		return nil, tooLarge(MaxPage)
+	}
+	return &Page{URL: r.URL, Status: r.Status, Header: r.Header, Body: content.Bytes()}, nil
+}

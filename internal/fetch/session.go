@@ -1,0 +1,121 @@
+package fetch
+
+import (
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+const maxTroubles = 200
+
+// A Session is one visitor: its cookies, and the proxy of its Chrome tab.
+type Session struct {
+	Jar *Jar
+
+	net   *Network
+	proxy *proxy
+	open  atomic.Int32 // Chrome's requests under way
+
+	mu       sync.Mutex
+	visit    Visit
+	primed   *Page
+	sent     *Request
+	pictures *cache // those that Chrome loaded in this visit
+	troubles map[string]error
+	blocked  map[string]bool
+}
+
+// A Visit says how the session's next requests are treated.
+type Visit struct {
+	// Lean gives Chrome a blank for each picture, and no fonts or media.
+	Lean bool
+}
+
+// NewSession returns a visitor with no cookies.
+func (n *Network) NewSession() *Session {
+	return &Session{Jar: newJar(), net: n, pictures: newCache(visitCacheBytes), troubles: map[string]error{}, blocked: map[string]bool{}}
+}
+
+// Begin starts a visit, and forgets what happened in the last.
+func (s *Session) Begin(v Visit) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.visit, s.primed, s.sent = v, nil, nil
+	clear(s.troubles)
+	s.pictures.clear()
+}
+
+// Trouble returns why a request that Chrome made in this visit failed, or nil.
+func (s *Session) Trouble(rawURL string) error {
+	u, err := url.Parse(rawURL)
+	if err != nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.troubles[key(u)]
+}
+
+// Blocked returns the hosts that the guard has refused since the last call.
+func (s *Session) Blocked() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer clear(s.blocked)
+	return slices.Sorted(maps.Keys(s.blocked))
+}
+
+// Close stops the session's proxy.
+func (s *Session) Close() {
+	if s.proxy != nil {
+		s.proxy.close()
+	}
+}
+
+func (s *Session) note(u *url.URL, trouble error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.troubles) < maxTroubles {
+		s.troubles[key(u)] = trouble
+	}
+	if blocked, ok := errors.AsType[*BlockedError](trouble); ok && len(s.blocked) < maxTroubles {
+		s.blocked[blocked.Host] = true
+	}
+}
+
+// key is the same for Chrome's spelling of a URL and Go's.
+func key(u *url.URL) string {
+	path := u.Path
+	if path == "" {
+		path = "/"
+	}
+	if strings.Contains(strings.ToUpper(u.RawPath), "%2F") {
+		path = u.RawPath
+	}
+	return u.Scheme + "://" + strings.ToLower(u.Hostname()) + ":" + portOf(u) + path + "?" + u.RawQuery
+}
+
+// exchange sends one request, Go's or Chrome's.
+func (s *Session) exchange(r *http.Request, limit int64) (*http.Response, error) {
+	r.Header.Set("User-Agent", s.net.policy.Agent)
+	// Only what Go can unpack, and so bound.
+	if r.Header.Set("Accept-Encoding", "gzip"); r.Header.Get("Range") != "" {
+		r.Header.Set("Accept-Encoding", "identity")
+	}
+	resp, err := s.net.send(r)
+	if err != nil {
+		s.note(r.URL, err)
+		return nil, err
+	}
+	if resp.StatusCode >= 400 {
+		s.note(r.URL, statusError(resp))
+	}
+	if resp.StatusCode != http.StatusSwitchingProtocols {
+		decode(resp, limit)
+	}
+	return resp, nil
+}
