@@ -3,6 +3,7 @@ package demo
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // ornaments give, for a place on a grid of unit cells, the distance from the heart
@@ -56,6 +57,10 @@ var outlines = []struct {
 	{.62, [7]float64{.14, .23, .3, .31, .28, .22, .14}},
 	{.76, [7]float64{.065, .04, .045, .1, .24, .25, .12}},
 	{.42, [7]float64{.42, .4, .38, .34, .27, .14, .15}},
+}
+
+func vesselProportion(motif int) float64 {
+	return 2 * slices.Max(outlines[motif].radii[:]) / outlines[motif].height
 }
 
 // spline is the Catmull-Rom curve through evenly spaced points, at t from 0 to 1.

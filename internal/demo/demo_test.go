@@ -124,6 +124,6 @@ func TestPicturesHaveTheirStatedWidths(t *testing.T) {
 func BenchmarkLargestPicture(b *testing.B) {
 	h, works := Handler(0), Works(0)
 	for i := 0; b.Loop(); i++ {
-		get(h, "/picture/"+works[i%len(works)].Number+"/960.jpg")
+		get(h, "/picture/"+works[i%len(works)].Number+"/640.jpg")
 	}
 }

@@ -10,8 +10,8 @@ type kind struct {
 	palettes     []palette
 	makers       []string
 	media        []string
-	height       int // typical, in millimetres
-	widthPercent int // of the height
+	height       int                     // typical, in millimetres
+	proportion   func(motif int) float64 // width over height
 	draw         func(c canvas, r *rand.Rand, motif int, p palette)
 }
 
@@ -57,27 +57,29 @@ var kinds = []kind{
 		motifs: []string{"Hills", "Mountains", "Pine Woods"}, palettes: skies,
 		makers: []string{"School", "Circle of Painters", "Academy"},
 		media:  []string{"Oil on canvas", "Tempera on panel", "Gouache on board"},
-		height: 620, widthPercent: 133, draw: landscape,
+		height: 620, proportion: fillsPicture, draw: landscape,
 	},
 	{
 		name: "Ceramic", prefix: "C", title: "%[3]s %[1]s from %[2]s",
 		motifs: []string{"Vase", "Jar", "Bottle", "Bowl"}, palettes: glazes,
 		makers: []string{"Pottery", "Kilns", "Porcelain Works"},
 		media:  []string{"Glazed stoneware", "Porcelain", "Tin-glazed earthenware"},
-		height: 240, widthPercent: 75, draw: vessel,
+		height: 240, proportion: vesselProportion, draw: vessel,
 	},
 	{
 		name: "Print", prefix: "R", title: "%s off %s, %s",
 		motifs: []string{"Calm Water", "Sailing Boats", "Rising Swell"}, palettes: skies,
 		makers: []string{"Press", "Print Workshop", "Guild of Engravers"},
 		media:  []string{"Colour woodcut on paper", "Lithograph on paper", "Aquatint on paper"},
-		height: 260, widthPercent: 133, draw: seascape,
+		height: 260, proportion: fillsPicture, draw: seascape,
 	},
 	{
 		name: "Textile", prefix: "T", title: "%[2]s Cloth with %[3]s %[1]s",
 		motifs: []string{"Lozenges", "Fans", "Rosettes", "Chevrons"}, palettes: dyes,
 		makers: []string{"Weaving Room", "Dye Works", "Mill"},
 		media:  []string{"Woven wool", "Block-printed cotton", "Silk and linen"},
-		height: 900, widthPercent: 133, draw: textile,
+		height: 900, proportion: fillsPicture, draw: textile,
 	},
 }
+
+func fillsPicture(int) float64 { return aspect }

@@ -4,7 +4,6 @@ import (
 	"embed"
 	"encoding/json"
 	"html/template"
-	"image/jpeg"
 	"io"
 	"net/http"
 )
@@ -18,9 +17,6 @@ var Recipe string
 var files embed.FS
 
 var pages = template.Must(template.ParseFS(files, "pages/*.html"))
-
-// pictureWidths are the sizes that each picture comes in, by file name.
-var pictureWidths = map[string]int{"320.jpg": 320, "640.jpg": 640, "960.jpg": 960}
 
 // Handler serves the museum with the collection that Works(works) returns.
 func Handler(works int) http.Handler { return Capped(works, 0) }
@@ -40,7 +36,7 @@ func Capped(works, limit int) http.Handler {
 	mux.HandleFunc("GET /api/object/{number}", s.withWork(func(w http.ResponseWriter, _ *http.Request, work *Work) {
 		writeJSON(w, work)
 	}))
-	mux.HandleFunc("GET /picture/{number}/{file}", s.withWork(servePicture))
+	mux.HandleFunc("GET /picture/{number}/{file}", s.withWork(new(easel).serve))
 	mux.HandleFunc("GET /robots.txt", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, files, "static/robots.txt")
 	})
@@ -85,18 +81,6 @@ func (s *site) withWork(next func(http.ResponseWriter, *http.Request, *Work)) ht
 		}
 		next(w, r, work)
 	}
-}
-
-func servePicture(w http.ResponseWriter, r *http.Request, work *Work) {
-	width := pictureWidths[r.PathValue("file")]
-	if width == 0 {
-		notFound(w, r)
-		return
-	}
-	w.Header().Set("Cache-Control", "max-age=3600")
-	send(w, http.StatusOK, "image/jpeg", func(body io.Writer) error {
-		return jpeg.Encode(body, picture(work, width), &jpeg.Options{Quality: 88})
-	})
 }
 
 func render(w http.ResponseWriter, status int, page string, view any) {

@@ -66,6 +66,7 @@ func newWork(i int) Work {
 	motif, palette := k.motifs[l.motif], k.palettes[l.palette]
 	place := pick(r, places)
 	height := 3 * (k.height + r.IntN(k.height)) / 4
+	width := int(float64(height) * k.proportion(l.motif))
 
 	w := Work{
 		// 7919 shares no factor with MaxWorks, so no two works share a number.
@@ -73,7 +74,7 @@ func newWork(i int) Work {
 		Title:      fmt.Sprintf(k.title, motif, place, palette.name),
 		Maker:      pick(r, places) + " " + pick(r, k.makers),
 		Medium:     pick(r, k.media),
-		Dimensions: fmt.Sprintf("%d × %d mm", height, height*k.widthPercent/100),
+		Dimensions: fmt.Sprintf("%d × %d mm", height, width),
 		Type:       k.name,
 		Subjects:   []string{motif, palette.name, place},
 		Licence:    "https://creativecommons.org/publicdomain/zero/1.0/",

@@ -10,8 +10,8 @@ function page(work) {
   const picture = element("img", {
     class: "artwork",
     sizes: "640px",
-    srcset: [320, 640, 960].map((width) => `${source(width)} ${width}w`).join(", "),
-    src: source(640),
+    srcset: [320, 640].map((width) => `${source(width)} ${width}w`).join(", "),
+    src: source(320),
     alt: work.title,
     width: "640",
     height: "480",
