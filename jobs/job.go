@@ -32,6 +32,11 @@ type Lease struct {
 	Run     string
 	Attempt int    // from 1
 	Token   string // tells this lease from others on the job
+
+	// Orphaned says that the job's previous attempt outlived its lease, so the
+	// job may be one that kills workers, and should run with no other beside it.
+	// Such a lease is the only one that its Claim returns. Release keeps the mark.
+	Orphaned bool
 }
 
 // A Failure says why an attempt failed.

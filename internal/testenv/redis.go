@@ -1,0 +1,128 @@
+package testenv
+
+import (
+	"bufio"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// A RedisServer is an append-only redis-server on loopback that belongs to one test.
+type RedisServer struct {
+	URL string
+
+	t       testing.TB
+	program string
+	address string
+	dir     string
+	args    []string
+	kill    func() // nil while the server is down
+}
+
+// Redis starts a server with the given extra arguments, and kills it when the test ends.
+func Redis(t testing.TB, args ...string) *RedisServer {
+	t.Helper()
+	s := &RedisServer{t: t, program: Program(t, "redis-server"), dir: t.TempDir(), args: args}
+	t.Cleanup(s.Kill)
+	// Another test may take the port between our finding and using it.
+	for range 3 {
+		s.address = FreeAddress(t)
+		s.URL = "redis://" + s.address
+		if s.start() {
+			return s
+		}
+	}
+	t.Fatalf("redis-server did not start:\n%s", s.log())
+	return nil
+}
+
+// Start starts a killed server again, on the same port and with the same data.
+func (s *RedisServer) Start() {
+	s.t.Helper()
+	if s.kill == nil && !s.start() {
+		s.t.Fatalf("redis-server did not start again:\n%s", s.log())
+	}
+}
+
+// Kill ends the server with SIGKILL, and returns when it is gone.
+func (s *RedisServer) Kill() {
+	if s.kill != nil {
+		s.kill()
+		s.kill = nil
+	}
+}
+
+func (s *RedisServer) start() bool {
+	s.t.Helper()
+	host, port, _ := net.SplitHostPort(s.address)
+	log, err := os.Create(filepath.Join(s.dir, "log"))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer func() { _ = log.Close() }()
+	args := []string{"--bind", host, "--port", port, "--dir", s.dir, "--appendonly", "yes", "--save", ""}
+	server := exec.Command(s.program, append(args, s.args...)...)
+	server.Stdout, server.Stderr = log, log
+	if err := server.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	exited := make(chan struct{})
+	go func() {
+		_ = server.Wait()
+		close(exited)
+	}()
+
+	// The watcher's input closes when this process ends, however it ends.
+	watcher := exec.Command("sh", "-c", `read line; kill -9 "$0"`, strconv.Itoa(server.Process.Pid))
+	if _, err = watcher.StdinPipe(); err == nil {
+		err = watcher.Start()
+	}
+	if err != nil {
+		_ = server.Process.Kill()
+		s.t.Fatal(err)
+	}
+	s.kill = func() {
+		_ = watcher.Process.Kill()
+		_ = watcher.Wait()
+		_ = server.Process.Kill()
+		<-exited
+	}
+
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+		select {
+		case <-exited:
+			s.Kill()
+			return false
+		case <-time.After(5 * time.Millisecond):
+		}
+		// The log shows that it is our server that answers.
+		if strings.Contains(s.log(), "Ready to accept connections") && s.answers() {
+			return true
+		}
+	}
+	s.Kill()
+	return false
+}
+
+func (s *RedisServer) answers() bool {
+	conn, err := net.DialTimeout("tcp", s.address, time.Second)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(time.Second))
+	_, _ = io.WriteString(conn, "PING\r\n")
+	reply, err := bufio.NewReader(conn).ReadString('\n')
+	return err == nil && !strings.HasPrefix(reply, "-LOADING")
+}
+
+func (s *RedisServer) log() string {
+	text, _ := os.ReadFile(filepath.Join(s.dir, "log"))
+	return string(text)
+}

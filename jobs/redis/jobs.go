@@ -1,0 +1,140 @@
+package redis
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/jobs/internal/backend"
+)
+
+// Redis serves nobody else while a script runs, so long work goes in chunks.
+const (
+	chunkJobs  = 1000
+	chunkBytes = 4 << 20
+)
+
+func appendJobs(args []any, list []jobs.Job) []any {
+	for _, j := range list {
+		args = append(args, j.Key, j.Host, j.Priority, j.Data)
+	}
+	return args
+}
+
+func cutChunk(list []jobs.Job) (chunk, rest []jobs.Job) {
+	n := 0
+	for size := 0; n < len(list) && n < chunkJobs && size < chunkBytes; n++ {
+		size += len(list[n].Key) + len(list[n].Data)
+	}
+	return list[:n], list[n:]
+}
+
+// Add logs the note with the last chunk, so that a logged note proves that all its jobs are queued.
+func (q *queue) Add(ctx context.Context, run string, note []byte, list ...jobs.Job) (added int, err error) {
+	if err := backend.CheckJobs(note, list); err != nil {
+		return 0, err
+	}
+	for {
+		chunk, rest := cutChunk(list)
+		args := []any{run, false, ""}
+		if len(rest) == 0 {
+			args = []any{run, note != nil, note}
+		}
+		r, err := q.callOnce(ctx, addScript, appendJobs(args, chunk)...)
+		added += r.count(0)
+		if err != nil || len(rest) == 0 {
+			return added, err
+		}
+		list = rest
+	}
+}
+
+// Claim keeps its ticket when it gets no answer. The worker's next claim then
+// collects any leases that were given, and the outage costs those jobs no attempt.
+func (q *queue) Claim(ctx context.Context, c jobs.Claim) ([]jobs.Lease, time.Duration, error) {
+	if err := backend.CheckClaim(c); err != nil {
+		return nil, 0, err
+	}
+	args := []any{c.Worker, min(c.Max, chunkJobs), backend.Micros(c.TTL), backend.Token()}
+	for _, run := range c.Runs {
+		args = append(args, run)
+	}
+	purpose := strings.Join(c.Runs, " ") + "/" + c.Worker
+	t := q.tickets.take(purpose)
+	r, err := q.callWith(ctx, t, claimScript, args...)
+	if err == nil || errors.Is(err, jobs.ErrNoRun) {
+		q.tickets.giveBack(t)
+	} else {
+		q.tickets.keep(purpose, t)
+	}
+	return rows(r.list(1), func(r reply) jobs.Lease {
+		return jobs.Lease{
+			Run: r.text(0), Job: jobs.Job{Key: r.text(1), Host: r.text(2), Priority: r.count(3), Data: r.bytes(4)},
+			Attempt: r.count(5), Token: r.text(6), Orphaned: r.flag(7),
+		}
+	}), backend.Duration(r.number(0)), err
+}
+
+func (q *queue) Extend(ctx context.Context, ttl time.Duration, leases ...jobs.Lease) (lost []jobs.Lease, err error) {
+	args := []any{backend.Micros(ttl)}
+	for _, l := range leases {
+		args = append(args, l.Run, l.Key, l.Token)
+	}
+	held, err := q.call(ctx, extendScript, args...)
+	if err != nil {
+		return nil, err
+	}
+	for i, l := range leases {
+		if !held.flag(i) {
+			lost = append(lost, l)
+		}
+	}
+	return lost, nil
+}
+
+func (q *queue) Finish(ctx context.Context, l jobs.Lease, outcome []byte, next ...jobs.Job) error {
+	if err := backend.CheckJobs(outcome, next); err != nil {
+		return err
+	}
+	return q.do(ctx, finishScript, appendJobs([]any{l.Run, l.Key, l.Token, outcome}, next)...)
+}
+
+func (q *queue) Fail(ctx context.Context, l jobs.Lease, f jobs.Failure) error {
+	args := []any{l.Run, l.Key, l.Token, f.Reason, f.Final}
+	for n := 1; n < jobs.MaxAttempts; n++ {
+		args = append(args, backend.Micros(jobs.Backoff(n)))
+	}
+	return q.do(ctx, failScript, args...)
+}
+
+func (q *queue) Release(ctx context.Context, l jobs.Lease, delay time.Duration) error {
+	return q.do(ctx, releaseScript, l.Run, l.Key, l.Token, backend.Micros(delay))
+}
+
+func (q *queue) Recover(ctx context.Context, worker string) error {
+	return q.do(ctx, recoverScript, worker)
+}
+
+func (q *queue) Dead(ctx context.Context, run string, limit int) ([]jobs.DeadJob, error) {
+	r, err := q.call(ctx, deadScript, run, max(limit, 0))
+	return rows(r, func(r reply) jobs.DeadJob {
+		return jobs.DeadJob{
+			Job:    jobs.Job{Key: r.text(0), Host: r.text(1), Priority: r.count(2), Data: r.bytes(3)},
+			Reason: r.text(4), Attempts: r.count(5),
+		}
+	}), err
+}
+
+// Revive goes through the jobs by age, so that one which dies again meanwhile stays dead.
+func (q *queue) Revive(ctx context.Context, run string) (revived int, err error) {
+	for from := int64(0); ; {
+		r, err := q.callOnce(ctx, reviveScript, run, from, chunkJobs)
+		revived += r.count(0)
+		if err != nil || r.count(0) < chunkJobs {
+			return revived, err
+		}
+		from = r.number(1)
+	}
+}

@@ -1,0 +1,14 @@
+-- ticket, run, has a note, note, jobs... -> added
+local ticket = read_ticket()
+local earlier = recall(ticket)
+if earlier then return earlier end
+local id, has_note, note = text(), number() == 1, text()
+local r = load_run(id)
+if not r then return no_run(id) end
+
+local added = add_jobs(r)
+if has_note then log(r, '', note, 0, '') end
+if added == 0 and not has_note then return {0} end
+save_run(r)
+announce()
+return remember(ticket, {added})

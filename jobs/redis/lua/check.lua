@@ -1,0 +1,2 @@
+-- The prelude has checked the format.
+return {}

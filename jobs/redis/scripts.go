@@ -1,0 +1,104 @@
+package redis
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"strings"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/jobs/internal/backend"
+)
+
+//go:embed lua/*.lua
+var sources embed.FS
+
+var (
+	checkScript     = script("check")
+	openScript      = script("lib_runs", "open")
+	updateScript    = script("lib_runs", "lib_jobs", "update")
+	runsScript      = script("lib_runs", "runs")
+	setStateScript  = script("set_state")
+	forgetScript    = script("forget")
+	addScript       = script("lib_jobs", "add")
+	claimScript     = script("lib_jobs", "lib_hosts", "claim")
+	extendScript    = script("lib_jobs", "extend")
+	finishScript    = script("lib_jobs", "finish")
+	failScript      = script("lib_jobs", "fail")
+	releaseScript   = script("lib_jobs", "release")
+	recoverScript   = script("lib_jobs", "recover")
+	reserveScript   = script("lib_hosts", "reserve")
+	pauseHostScript = script("lib_hosts", "pause_host")
+	slowHostScript  = script("lib_hosts", "slow_host")
+	holdScript      = script("lib_runs", "hold")
+	leaveScript     = script("lib_runs", "leave")
+	logScript       = script("log")
+	countsScript    = script("counts")
+	deadScript      = script("lib_jobs", "dead")
+	reviveScript    = script("lib_jobs", "revive")
+)
+
+// script joins files behind the prelude, because Lua in Redis cannot import.
+func script(files ...string) *goredis.Script {
+	var b strings.Builder
+	fmt.Fprintf(&b, "local FORMAT, MAX_ATTEMPTS, OUTLIVED, QUIET_MS = '%d', %d, %q, '%d'\n",
+		format, jobs.MaxAttempts, backend.Outlived, quiet.Milliseconds())
+	for _, name := range append([]string{"prelude"}, files...) {
+		source, err := sources.ReadFile("lua/" + name + ".lua")
+		if err != nil {
+			panic(err)
+		}
+		b.Write(source)
+	}
+	return goredis.NewScript(b.String())
+}
+
+// The one declared key takes a script to the Cluster node that has all the others.
+var declaredKeys = []string{root + "format"}
+
+func (q *queue) call(ctx context.Context, s *goredis.Script, args ...any) (reply, error) {
+	values, err := s.Run(ctx, q.client, declaredKeys, append([]any{q.now()}, args...)...).Slice()
+	if err != nil {
+		return nil, q.explain(ctx, err)
+	}
+	return values, nil
+}
+
+// do runs a script that has no result.
+func (q *queue) do(ctx context.Context, s *goredis.Script, args ...any) error {
+	_, err := q.call(ctx, s, args...)
+	return err
+}
+
+// A reply is a script's list of values. One that is absent reads as zero.
+type reply []any
+
+func field[T any](r reply, i int) (v T) {
+	if i < len(r) {
+		v, _ = r[i].(T)
+	}
+	return v
+}
+
+func (r reply) text(i int) string  { return field[string](r, i) }
+func (r reply) number(i int) int64 { return field[int64](r, i) }
+func (r reply) count(i int) int    { return int(r.number(i)) }
+func (r reply) flag(i int) bool    { return r.number(i) == 1 }
+func (r reply) list(i int) reply   { return field[[]any](r, i) }
+
+func (r reply) bytes(i int) []byte {
+	if s := r.text(i); s != "" {
+		return []byte(s)
+	}
+	return nil
+}
+
+// rows decodes a list of lists.
+func rows[T any](r reply, decode func(reply) T) (list []T) {
+	for i := range r {
+		list = append(list, decode(r.list(i)))
+	}
+	return list
+}

@@ -1,0 +1,88 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"github.com/dredgehq/dredge/jobs/internal/backend"
+)
+
+type pace struct {
+	last, next, pausedUntil, slow, slowUntil int64
+}
+
+type host struct {
+	pace
+	stored pace
+}
+
+// host returns a host's pace. That of "" is never kept, so it is always due.
+func (t *tx) host(name string) *host {
+	h := t.hosts[name]
+	if h == nil {
+		h = &host{}
+		if name != "" {
+			t.one("load-host", []any{name}, &h.last, &h.next, &h.pausedUntil, &h.slow, &h.slowUntil)
+			h.stored = h.pace
+			t.hosts[name] = h
+		}
+	}
+	return h
+}
+
+func (t *tx) saveHosts() {
+	for name, h := range t.hosts {
+		if h.pace != h.stored {
+			t.exec("save-host", name, h.last, h.next, h.pausedUntil, h.slow, h.slowUntil)
+		}
+	}
+}
+
+func (p *pace) due() int64 { return max(p.next, p.pausedUntil) }
+
+// takeTurn counts from now at the earliest, so that idle time earns no burst.
+func (p *pace) takeTurn(now, interval int64) {
+	p.last = max(now, p.next)
+	if p.last < p.slowUntil {
+		interval = max(interval, p.slow)
+	}
+	p.next = p.last + interval
+}
+
+func (q *queue) Reserve(ctx context.Context, name string, interval time.Duration) (wait time.Duration, paused bool, err error) {
+	err = q.write(ctx, unsynced, func(t *tx) error {
+		h := t.host(name)
+		if paused = h.pausedUntil > t.now; paused {
+			wait = backend.Duration(h.pausedUntil - t.now)
+			return nil
+		}
+		h.takeTurn(t.now, backend.Micros(interval))
+		wait = backend.Duration(h.last - t.now)
+		return nil
+	})
+	if err != nil {
+		return 0, false, err
+	}
+	return wait, paused, nil
+}
+
+func (q *queue) PauseHost(ctx context.Context, name string, d time.Duration) error {
+	return q.write(ctx, unsynced, func(t *tx) error {
+		h := t.host(name)
+		h.pausedUntil = max(h.pausedUntil, t.now+backend.Micros(d))
+		return nil
+	})
+}
+
+func (q *queue) SlowHost(ctx context.Context, name string, interval, d time.Duration) error {
+	return q.write(ctx, unsynced, func(t *tx) error {
+		h := t.host(name)
+		slow, until := backend.Micros(interval), t.now+backend.Micros(d)
+		if h.slowUntil <= t.now {
+			h.slow = 0
+		}
+		h.slow, h.slowUntil = max(h.slow, slow), max(h.slowUntil, until)
+		h.next = max(h.next, min(h.last+slow, until))
+		return nil
+	})
+}

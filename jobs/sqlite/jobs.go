@@ -1,0 +1,224 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/jobs/internal/backend"
+)
+
+// A job's states, as the schema numbers them.
+const (
+	ready = iota
+	delayed
+	leased
+	done
+	dead
+)
+
+type job struct {
+	n                            int64
+	key, host                    string
+	state, used                  int
+	due                          int64
+	orphaned                     bool
+	token, worker, ended, reason string
+}
+
+func (t *tx) job(r *run, key string) *job {
+	j := &job{key: key}
+	if r == nil || !t.one("load-job", []any{r.n, key}, &j.n, &j.host, &j.state, &j.used, &j.orphaned, &j.token, &j.worker, &j.ended) {
+		return nil
+	}
+	return j
+}
+
+func (j *job) heldBy(l jobs.Lease) bool { return j != nil && j.token != "" && j.token == l.Token }
+
+func (t *tx) save(j *job) {
+	t.exec("save-job", j.state, j.due, j.used, j.orphaned, j.token, j.worker, j.ended, j.reason, j.n)
+}
+
+// offer has the next claim look at a lane.
+func (t *tx) offer(r *run, host string) { t.exec("offer-lane", r.n, host, t.now) }
+
+// detach takes a waiting or leased job out of the counts, before it changes state.
+func (t *tx) detach(r *run, j *job) {
+	j.due = 0
+	if j.state != leased {
+		r.Waiting--
+		return
+	}
+	r.Leased--
+	t.exec("count-lease", -1, r.n, j.host)
+	if r.hostJobs > 0 {
+		t.offer(r, j.host)
+	}
+}
+
+// requeue makes a detached job wait.
+func (t *tx) requeue(r *run, j *job, delay int64) {
+	if delay > 0 {
+		j.state, j.due = delayed, t.now+delay
+	} else {
+		j.state = ready
+		t.offer(r, j.host)
+	}
+	r.Waiting++
+	t.save(j)
+	t.changed = true
+}
+
+// bury gives up a detached job.
+func (t *tx) bury(r *run, j *job, reason string) {
+	j.state, j.reason, j.token, j.worker = dead, reason, "", ""
+	r.Dead++
+	t.save(j)
+	e := jobs.Entry{Key: j.key, Dead: true, Reason: reason}
+	t.one("job-data", []any{j.n}, &e.Data)
+	t.log(r, e)
+}
+
+func (t *tx) add(r *run, list []jobs.Job) (added int) {
+	offered := map[string]bool{}
+	for _, j := range list {
+		if t.exec("insert-job", r.n, j.Key, j.Host, j.Priority, blob(j.Data)) == 0 {
+			continue
+		}
+		added++
+		t.changed = true
+		if !offered[j.Host] {
+			offered[j.Host] = true
+			t.offer(r, j.Host)
+		}
+	}
+	r.Waiting += added
+	return added
+}
+
+func (q *queue) Add(ctx context.Context, id string, note []byte, list ...jobs.Job) (added int, err error) {
+	if err := backend.CheckJobs(note, list); err != nil {
+		return 0, err
+	}
+	err = q.write(ctx, synced, inRun(id, func(t *tx, r *run) {
+		added = t.add(r, list)
+		if note != nil {
+			t.log(r, jobs.Entry{Data: note})
+		}
+	}))
+	return result(added, err)
+}
+
+// endLease detaches a lease's job and hands it to op. The job remembers how
+// the lease ended, which tells a repeated call from a lost lease.
+func endLease(l jobs.Lease, how string, op func(*tx, *run, *job)) operation {
+	return func(t *tx) error {
+		r := t.run(l.Run)
+		j := t.job(r, l.Key)
+		if j != nil && j.ended == how+l.Token {
+			return nil
+		}
+		if !j.heldBy(l) {
+			return jobs.ErrLeaseLost
+		}
+		t.detach(r, j)
+		j.token, j.worker, j.ended = "", "", how+l.Token
+		op(t, r, j)
+		return nil
+	}
+}
+
+func (q *queue) Finish(ctx context.Context, l jobs.Lease, outcome []byte, next ...jobs.Job) error {
+	if err := backend.CheckJobs(outcome, next); err != nil {
+		return err
+	}
+	return q.write(ctx, synced, endLease(l, "+", func(t *tx, r *run, j *job) {
+		t.exec("finish-job", j.ended, j.n)
+		r.Done++
+		t.log(r, jobs.Entry{Key: j.key, Data: outcome})
+		t.add(r, next)
+	}))
+}
+
+func (q *queue) Fail(ctx context.Context, l jobs.Lease, f jobs.Failure) error {
+	return q.write(ctx, synced, endLease(l, "-", func(t *tx, r *run, j *job) {
+		j.used++
+		j.orphaned = false
+		if f.Final || j.used >= jobs.MaxAttempts {
+			t.bury(r, j, f.Reason)
+		} else {
+			t.requeue(r, j, backend.Micros(jobs.Backoff(j.used)))
+		}
+	}))
+}
+
+func (q *queue) Release(ctx context.Context, l jobs.Lease, delay time.Duration) error {
+	return q.write(ctx, unsynced, endLease(l, "=", func(t *tx, r *run, j *job) {
+		t.requeue(r, j, backend.Micros(delay))
+	}))
+}
+
+func (q *queue) Extend(ctx context.Context, ttl time.Duration, leases ...jobs.Lease) (lost []jobs.Lease, err error) {
+	err = q.write(ctx, unsynced, func(t *tx) error {
+		for _, l := range leases {
+			r := t.run(l.Run)
+			j := t.job(r, l.Key)
+			if !j.heldBy(l) {
+				lost = append(lost, l)
+				continue
+			}
+			if j.state == ready {
+				r.Waiting--
+				r.Leased++
+				t.exec("count-lease", 1, r.n, j.host)
+			}
+			j.state, j.due = leased, t.now+backend.Micros(ttl)
+			t.save(j)
+		}
+		return nil
+	})
+	return result(lost, err)
+}
+
+func (q *queue) Recover(ctx context.Context, worker string) error {
+	return q.write(ctx, unsynced, func(t *tx) error {
+		var held []jobs.Lease
+		var l jobs.Lease
+		t.each("held-by", []any{worker}, []any{&l.Run, &l.Key}, func() { held = append(held, l) })
+		for _, l := range held {
+			r := t.run(l.Run)
+			if j := t.job(r, l.Key); j != nil {
+				t.detach(r, j)
+				j.token, j.worker = "", ""
+				t.requeue(r, j, 0)
+			}
+		}
+		if t.exec("leave-seats", worker) > 0 {
+			t.changed = true
+		}
+		return nil
+	})
+}
+
+func (q *queue) Dead(ctx context.Context, id string, limit int) (list []jobs.DeadJob, err error) {
+	err = q.read(ctx, inRun(id, func(t *tx, r *run) {
+		var d jobs.DeadJob
+		into := []any{&d.Key, &d.Host, &d.Priority, &d.Data, &d.Reason, &d.Attempts}
+		t.each("dead-jobs", []any{r.n, max(limit, 0)}, into, func() { list = append(list, d) })
+	}))
+	return result(list, err)
+}
+
+func (q *queue) Revive(ctx context.Context, id string) (n int, err error) {
+	err = q.write(ctx, synced, inRun(id, func(t *tx, r *run) {
+		for _, host := range t.texts("dead-hosts", r.n) {
+			t.offer(r, host)
+			t.changed = true
+		}
+		n = t.exec("revive", r.n)
+		r.Dead -= n
+		r.Waiting += n
+	}))
+	return result(n, err)
+}

@@ -1,0 +1,87 @@
+-- Times are microseconds since 1970. docs/queue.md gives the invariants.
+
+CREATE TABLE meta (changes INTEGER NOT NULL) STRICT;
+INSERT INTO meta VALUES (0);
+
+CREATE TABLE runs (
+    n         INTEGER PRIMARY KEY,
+    id        TEXT NOT NULL UNIQUE,
+    state     TEXT NOT NULL,
+    priority  INTEGER NOT NULL,
+    interval  INTEGER NOT NULL,
+    host_jobs INTEGER NOT NULL,
+    turn      INTEGER NOT NULL DEFAULT 0, -- orders runs by their last claim
+    waiting   INTEGER NOT NULL DEFAULT 0,
+    leased    INTEGER NOT NULL DEFAULT 0,
+    done      INTEGER NOT NULL DEFAULT 0,
+    dead      INTEGER NOT NULL DEFAULT 0,
+    logged    INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- Apart from runs, whose rows are rewritten by nearly every transaction.
+CREATE TABLE specs (
+    run     INTEGER PRIMARY KEY,
+    name    TEXT NOT NULL UNIQUE,
+    created INTEGER NOT NULL,
+    spec    BLOB
+) STRICT;
+
+CREATE TABLE jobs (
+    n        INTEGER PRIMARY KEY,
+    run      INTEGER NOT NULL,
+    key      TEXT NOT NULL,
+    host     TEXT NOT NULL,
+    priority INTEGER NOT NULL,
+    state    INTEGER NOT NULL DEFAULT 0, -- 0 ready, 1 delayed, 2 leased, 3 done, 4 dead
+    due      INTEGER,                    -- the end of a delay or a lease
+    used     INTEGER NOT NULL DEFAULT 0, -- attempts
+    orphaned INTEGER NOT NULL DEFAULT 0,
+    token    TEXT NOT NULL DEFAULT '',   -- a ready job keeps that of a lease that ran out
+    worker   TEXT NOT NULL DEFAULT '',
+    ended    TEXT NOT NULL DEFAULT '',   -- how the last lease ended, and its token
+    reason   TEXT NOT NULL DEFAULT '',
+    data     BLOB
+) STRICT;
+CREATE UNIQUE INDEX jobs_key ON jobs (run, key);
+CREATE INDEX jobs_ready ON jobs (run, host, priority DESC) WHERE state = 0;
+CREATE INDEX jobs_due ON jobs (run, due) WHERE due IS NOT NULL;
+CREATE INDEX jobs_held ON jobs (worker) WHERE token <> '';
+CREATE INDEX jobs_dead ON jobs (run) WHERE state = 4;
+
+-- A lane is one run's jobs for one host.
+CREATE TABLE lanes (
+    run    INTEGER NOT NULL,
+    host   TEXT NOT NULL,
+    leased INTEGER NOT NULL DEFAULT 0,
+    due    INTEGER, -- nothing can be claimed sooner; NULL when it is empty or at its limit
+    PRIMARY KEY (run, host)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX lanes_due ON lanes (run, due) WHERE due IS NOT NULL;
+
+CREATE TABLE hosts (
+    host         TEXT PRIMARY KEY,
+    last_turn    INTEGER NOT NULL,
+    next_turn    INTEGER NOT NULL,
+    paused_until INTEGER NOT NULL,
+    slow         INTEGER NOT NULL,
+    slow_until   INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE log (
+    run      INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    key      TEXT NOT NULL,
+    dead     INTEGER NOT NULL,
+    reason   TEXT NOT NULL,
+    data     BLOB,
+    PRIMARY KEY (run, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE seats (
+    run    INTEGER NOT NULL,
+    kind   TEXT NOT NULL,
+    holder TEXT NOT NULL,
+    worker TEXT NOT NULL,
+    until  INTEGER NOT NULL,
+    PRIMARY KEY (run, kind, holder)
+) STRICT, WITHOUT ROWID;
