@@ -1,0 +1,122 @@
+package extractors
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+)
+
+var (
+	charsetParameter = regexp.MustCompile(`(?i)charset\s*=\s*["']?\s*([\w.:-]+)`)
+	xmlDeclaration   = regexp.MustCompile(`^<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)`)
+)
+
+func decode(body []byte, contentType string) ([]byte, error) {
+	enc := encodingOf(body, contentType)
+	if enc == unicode.UTF8 && utf8.Valid(body) {
+		return bytes.TrimPrefix(body, []byte("\ufeff")), nil
+	}
+	text, err := enc.NewDecoder().Bytes(body)
+	return bytes.TrimPrefix(text, []byte("\ufeff")), err
+}
+
+func encodingOf(body []byte, contentType string) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(body, []byte("\ufeff")):
+		return unicode.UTF8
+	case bytes.HasPrefix(body, []byte{0xff, 0xfe}):
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(body, []byte{0xfe, 0xff}):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	if enc, err := htmlindex.Get(firstGroup(charsetParameter, contentType)); err == nil {
+		return enc
+	}
+	if enc := metaEncoding(body); enc != nil {
+		return enc
+	}
+	if enc := declared(firstGroup(xmlDeclaration, string(body[:min(len(body), 200)]))); enc != nil {
+		return enc
+	}
+	if mostlyUTF8(body) {
+		return unicode.UTF8
+	}
+	return charmap.Windows1252
+}
+
+// mostlyUTF8 forgives the odd broken character, as where a site cuts a text short.
+func mostlyUTF8(body []byte) bool {
+	good, bad := 0, 0
+	for len(body) > 0 {
+		r, size := utf8.DecodeRune(body)
+		if size > 1 {
+			good++
+		} else if r == utf8.RuneError {
+			bad++
+		}
+		body = body[size:]
+	}
+	return good >= 4*bad
+}
+
+// metaEncoding looks, as Chrome does, through the first 1,024 bytes and then to the end of the head.
+func metaEncoding(body []byte) encoding.Encoding {
+	tokens, read, inHead := html.NewTokenizer(bytes.NewReader(body)), 0, true
+	for inHead || read < 1024 {
+		kind := tokens.Next()
+		read += len(tokens.Raw())
+		if kind == html.ErrorToken {
+			break
+		}
+		if kind != html.StartTagToken && kind != html.SelfClosingTagToken {
+			continue
+		}
+		switch tag := tokens.Token(); tag.Data {
+		case "meta":
+			attrs := map[string]string{}
+			for _, a := range tag.Attr {
+				attrs[a.Key] = a.Val
+			}
+			label := attrs["charset"]
+			if label == "" && strings.EqualFold(attrs["http-equiv"], "content-type") {
+				label = firstGroup(charsetParameter, attrs["content"])
+			}
+			if enc := declared(label); enc != nil {
+				return enc
+			}
+		case "html", "head", "title", "base", "link", "script", "noscript", "style", "object":
+		default:
+			inHead = false
+		}
+	}
+	return nil
+}
+
+// declared looks up a label found in the page itself, which therefore is not in UTF-16.
+func declared(label string) encoding.Encoding {
+	enc, err := htmlindex.Get(label)
+	if err != nil {
+		return nil
+	}
+	switch name, _ := htmlindex.Name(enc); name {
+	case "utf-16le", "utf-16be":
+		return unicode.UTF8
+	case "x-user-defined":
+		return charmap.Windows1252
+	}
+	return enc
+}
+
+func firstGroup(re *regexp.Regexp, s string) string {
+	if m := re.FindStringSubmatch(s); m != nil {
+		return m[1]
+	}
+	return ""
+}

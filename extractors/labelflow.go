@@ -1,0 +1,229 @@
+package extractors
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+
+	"github.com/dredgehq/dredge/internal/selector"
+)
+
+// blocksAfter returns the values that follow a label which has a line to itself.
+func (m *mark) blocksAfter(label *html.Node) []*html.Node {
+	if m.peersHoldValues(label) {
+		return nil
+	}
+	first := next(label)
+	for first != nil && (is(first, "br") || isHeading(label) && is(first, "hr") || hasText(first) && isPunctuation(first)) {
+		first = next(first)
+	}
+	switch {
+	case first == nil || m.startsLabel(first) || is(first, "hr", "footer", "nav", "form"):
+		return nil
+	case !selector.IsBlock(first):
+		return m.runAfter(first.PrevSibling, "")
+	}
+	values := []*html.Node{first}
+	heading := m.has(isHeading)
+	if !heading && (sameStyle(first, label) && !m.has(isBold) || !m.colon && !m.has(m.telling)) {
+		return values
+	}
+	for n := next(first); n != nil && sameStyle(n, first) && !m.startsLabel(n); n = next(n) {
+		values = append(values, n)
+	}
+	if heading && len(values) > 1 {
+		return []*html.Node{gather(label.Parent, values...)}
+	}
+	return values
+}
+
+// peersHoldValues reports whether the blocks around have a label and its value
+// on one line. Then a label alone in its block has no value, whatever follows.
+func (m *mark) peersHoldValues(label *html.Node) bool {
+	if isHeading(label) || labelClass(label) != "" {
+		return false
+	}
+	if after := next(label); after != nil && is(after, "ul", "ol", "table", "blockquote") && !sameStyle(after, label) {
+		return false
+	}
+	for _, peer := range []*html.Node{previous(label), next(label)} {
+		if peer == nil || peer.Data != label.Data || !m.startsLabel(peer) {
+			continue
+		}
+		if text := firstText(peer); countLetters(selector.Text(peer)) > countLetters(labelPart(text.Data)) {
+			return true
+		}
+	}
+	return false
+}
+
+func labelPart(text string) string {
+	if i := strings.IndexAny(text, colons); i >= 0 {
+		return text[:i]
+	}
+	return text
+}
+
+// runAfter returns the value that begins with lead and goes on after a node, up
+// to the end of the line or the next label.
+func (m *mark) runAfter(after *html.Node, lead string) []*html.Node {
+	run := []*html.Node{textNode(lead)}
+	filled, slot := hasText(run[0]), false
+	for n := after.NextSibling; n != nil; n = n.NextSibling {
+		if isFiller(n) {
+			run = append(run, n)
+			continue
+		}
+		if selector.IsBlock(n) {
+			if filled || slot || is(n, "br") && m.linesHoldValues(after, n) {
+				break
+			}
+			return m.blocksAfter(n.PrevSibling)
+		}
+		if n.Type == html.TextNode {
+			text, ended := n.Data, false
+			if !filled {
+				text = leadingMarks.ReplaceAllString(text, "")
+			}
+			if len(m.layers) == 0 {
+				text, ended = m.cutAtLabel(text, filled)
+			}
+			run = append(run, textNode(text))
+			if filled = filled || hasText(run[len(run)-1]); ended {
+				return m.finish(after.Parent, run, true)
+			}
+			continue
+		}
+		if m.startsLabel(n) {
+			return m.finish(after.Parent, run, true)
+		}
+		if !filled && hasText(n) && isPunctuation(n) {
+			continue
+		}
+		run = append(run, n)
+		if !filled && !m.colon && sameStyle(n, m.node) {
+			break // unmarked siblings take turns
+		}
+		filled = filled || hasContent(n)
+		slot = slot || !is(n, "i", "svg", "a", "wbr")
+	}
+	return m.finish(after.Parent, run, false)
+}
+
+var leadingMarks = regexp.MustCompile(`^[\s\x{a0}]*(?:[:：]|[–—][\s\x{a0}]|- )`)
+
+// finish makes one element of a run, without the separator before a next label.
+func (m *mark) finish(parent *html.Node, run []*html.Node, beforeLabel bool) []*html.Node {
+	value := gather(parent, run...)
+	for last := value.LastChild; beforeLabel && last != nil && last.Type == html.TextNode; last = last.PrevSibling {
+		if last.Data = strings.TrimRight(last.Data, " \t\r\n\u00a0,;|•·/"); last.Data != "" {
+			break
+		}
+	}
+	return []*html.Node{value}
+}
+
+// linesHoldValues is peersHoldValues for lines that br divides: it looks at the line before the label's.
+func (m *mark) linesHoldValues(label, br *html.Node) bool {
+	end := previous(label)
+	if !is(end, "br") || next(br) == nil {
+		return false
+	}
+	var line []*html.Node
+	for n := previous(end); n != nil && !selector.IsBlock(n) && len(line) < nearby; n = previous(n) {
+		line = append(line, n)
+	}
+	if len(line) == 0 || !m.startsLabel(line[len(line)-1]) {
+		return false
+	}
+	first := line[len(line)-1]
+	return len(line) > 1 || countLetters(selector.Text(first)) > countLetters(labelPart(firstText(first).Data))
+}
+
+// Pairs that share a text are divided by line ends or by these marks.
+var pairBreak = regexp.MustCompile(`[\n|;•·]|[.,][\s\x{a0}]`)
+
+// cutAtLabel returns text up to the next "Label:" in it.
+func (m *mark) cutAtLabel(text string, afterValue bool) (string, bool) {
+	if afterValue && m.startsPair(text, ';') {
+		return "", true
+	}
+	for at := 0; ; {
+		gap := pairBreak.FindStringIndex(text[at:])
+		if gap == nil {
+			return text, false
+		}
+		if m.startsPair(text[at+gap[1]:], text[at+gap[0]]) {
+			return text[:at+gap[0]], true
+		}
+		at += gap[1]
+	}
+}
+
+// startsPair reports whether text begins with a label. After a comma or a full
+// stop, which values are full of, only the recipe's own labels count.
+func (m *mark) startsPair(text string, separator byte) bool {
+	words := firstGroup(labelledText, text[:min(len(text), 4*maxLabel)])
+	if words == "" {
+		return false
+	}
+	return m.known[selector.Fold(words)] || separator != ',' && separator != '.' && (startsCapital(words) || !m.capital)
+}
+
+// inText finds "Label: value" in a text node.
+func (s *labelSearch) inText(n *html.Node) {
+	text, from := n.Data, 0
+	for first := true; ; first = false {
+		i := strings.IndexAny(text[from:], colons)
+		if i < 0 {
+			return
+		}
+		before := text[from : from+i]
+		_, size := utf8.DecodeRuneInString(text[from+i:])
+		from += i + size
+		words, ok := s.labelAtEnd(before, first, n)
+		if !ok || strings.HasPrefix(text[from:], "//") {
+			continue
+		}
+		m := &mark{label: s.label, node: n, colon: true, capital: startsCapital(words)}
+		if value, ended := m.cutAtLabel(text[from:], false); ended {
+			s.places = append(s.places, place{inText, m.finish(n.Parent, []*html.Node{textNode(value)}, true)})
+		} else {
+			s.places = append(s.places, place{inText, m.runAfter(n, value)})
+		}
+	}
+}
+
+// labelAtEnd reports whether the text before a colon ends in the whole label.
+func (s *labelSearch) labelAtEnd(before string, first bool, n *html.Node) (string, bool) {
+	if countLetters(before) < s.letters {
+		return "", false
+	}
+	if first && selector.Fold(before) == s.want {
+		return before, opensLine(n, before)
+	}
+	before = before[max(0, len(before)-len(s.want)-4*maxLabel):]
+	for _, gap := range pairBreak.FindAllStringIndex(before, -1) {
+		words := before[gap[1]:]
+		// A line end in the source may be mere wrapping: "Acquisition\ndate:".
+		wrapped := before[gap[0]] == '\n' && first && closest(n, "pre") == nil && countLetters(before[:gap[0]]) > 0
+		if selector.Fold(words) == s.want && !wrapped {
+			return words, true
+		}
+	}
+	return "", false
+}
+
+// opensLine reports whether a text node's first words start afresh, and do not
+// go on from a value's label or from the first half of a longer label.
+func opensLine(n *html.Node, words string) bool {
+	for previous(n) == nil && n.Parent != nil && !selector.IsBlock(n.Parent) {
+		n = n.Parent
+	}
+	if is(n.Parent, "h1") {
+		return false
+	}
+	return startsLine(n) || startsCapital(words) && !endsInColon(previous(n))
+}

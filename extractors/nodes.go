@@ -1,0 +1,94 @@
+package extractors
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+
+	"github.com/dredgehq/dredge/internal/selector"
+)
+
+func is(n *html.Node, tags ...string) bool { return slices.Contains(tags, selector.Tag(n)) }
+
+// closest returns n or its nearest ancestor with one of the tags, or nil.
+func closest(n *html.Node, tags ...string) *html.Node {
+	for n != nil && !is(n, tags...) {
+		n = n.Parent
+	}
+	return n
+}
+
+func isHeading(n *html.Node) bool { return is(n, "h1", "h2", "h3", "h4", "h5", "h6") }
+
+// hasText reports whether n holds any text, and stops at the first.
+func hasText(n *html.Node) bool { return firstText(n) != nil }
+
+func firstText(n *html.Node) *html.Node {
+	if selector.Silent(n) {
+		return nil
+	}
+	if n.Type == html.TextNode && strings.ContainsFunc(n.Data, func(r rune) bool { return !isBlank(r) }) {
+		return n
+	}
+	for c := n.FirstChild; c != nil; c = c.NextSibling {
+		if text := firstText(c); text != nil {
+			return text
+		}
+	}
+	return nil
+}
+
+func isBlank(r rune) bool {
+	return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r)
+}
+
+// next and previous step over comments, scripts and white space.
+func next(n *html.Node) *html.Node {
+	for n = n.NextSibling; n != nil && isFiller(n); {
+		n = n.NextSibling
+	}
+	return n
+}
+
+func previous(n *html.Node) *html.Node {
+	for n = n.PrevSibling; n != nil && isFiller(n); {
+		n = n.PrevSibling
+	}
+	return n
+}
+
+func isFiller(n *html.Node) bool { return selector.Silent(n) || n.Type == html.TextNode && !hasText(n) }
+
+func children(n *html.Node) (list []*html.Node) {
+	for c := range n.ChildNodes() {
+		if !isFiller(c) {
+			list = append(list, c)
+		}
+	}
+	return list
+}
+
+// gather gives a run of nodes one element to stand for them. It holds copies and
+// knows its parent, so that addresses resolve, but the page does not know of it.
+func gather(parent *html.Node, nodes ...*html.Node) *html.Node {
+	run := &html.Node{Type: html.ElementNode, Data: runTag}
+	for _, n := range nodes {
+		run.AppendChild(clone(n))
+	}
+	run.Parent = parent
+	return run
+}
+
+const runTag = "dredge-run"
+
+func clone(n *html.Node) *html.Node {
+	twin := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: n.Attr}
+	for c := range n.ChildNodes() {
+		twin.AppendChild(clone(c))
+	}
+	return twin
+}
+
+func textNode(text string) *html.Node { return &html.Node{Type: html.TextNode, Data: text} }
