@@ -58,7 +58,6 @@ type damage struct{ place, reason string }
 
 func (d *damage) Error() string { return d.place + " is damaged: " + d.reason }
 
-
 func decodeVersion(place string, content []byte) (*version, error) {
 	end := bytes.LastIndex(content, []byte(checksumHead))
 	if end < 0 || string(content[end:]) != checksumHead+digestOf(content[:end])+checksumTail {
