@@ -32,7 +32,8 @@ type Queue interface {
 
 	// Add queues the jobs whose Key the run has not had, and counts them.
 	// In the same step it logs a non-nil note, as an Entry with no Key.
-	// A repeated call logs its note again.
+	// A repeated call logs its note again. Redis takes a large call in several
+	// steps, and logs the note in the last.
 	Add(ctx context.Context, run string, note []byte, jobs ...Job) (added int, err error)
 	// Claim leases up to c.Max jobs whose hosts are due. Each takes one of its
 	// host's turns. Runs of higher Priority go first and equal ones take turns;

@@ -1,0 +1,59 @@
+package jobstest
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/dredgehq/dredge/jobs"
+)
+
+// Benchmark has 64 workers claim and finish one job at a time, over a small
+// and a large backlog. Use -benchtime=Nx, which fills each queue only twice.
+func Benchmark(b *testing.B, open func(*testing.B) jobs.Queue) {
+	for _, size := range []struct{ jobs, hosts int }{{10_000, 10}, {1_000_000, 10_000}} {
+		b.Run(fmt.Sprintf("jobs=%d/hosts=%d", size.jobs, size.hosts), func(b *testing.B) {
+			q := open(b)
+			defer func() { must(0, q.Close()) }()
+			if b.N > 1 { // the first call only probes
+				fill(b, q, size.jobs+b.N, size.hosts)
+			} else {
+				fill(b, q, 1, 1)
+			}
+			b.ResetTimer()
+			work(b, q)
+			b.StopTimer()
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "jobs/s")
+		})
+	}
+}
+
+func fill(b *testing.B, q jobs.Queue, n, hosts int) {
+	must(0, errorOf2(q.Open(b.Context(), jobs.Run{ID: "r", Name: "r"})))
+	var list []jobs.Job
+	for i := range n {
+		host := fmt.Sprintf("museum%d.example", i%hosts)
+		address := fmt.Sprintf("https://%s/object/%d", host, i)
+		if list = append(list, jobs.Job{Key: address, Host: host, Data: []byte(address)}); len(list) == 20_000 || i == n-1 {
+			must(q.Add(b.Context(), "r", nil, list...))
+			list = list[:0]
+		}
+	}
+}
+
+func work(b *testing.B, q jobs.Queue) {
+	var started atomic.Int64
+	var wg sync.WaitGroup
+	outcome := make([]byte, 100)
+	for w := range 64 {
+		wg.Go(func() {
+			for c := (jobs.Claim{Worker: fmt.Sprint(w), Max: 1, TTL: time.Minute}); started.Add(1) <= int64(b.N); {
+				leases, _, err := q.Claim(b.Context(), c)
+				must(0, q.Finish(b.Context(), must(leases, err)[0], outcome))
+			}
+		})
+	}
+	wg.Wait()
+}

@@ -1,0 +1,102 @@
+package jobstest
+
+import (
+	"time"
+
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/jobs/internal/backend"
+)
+
+// lapse returns a lease that a claim has seen run out, but could not give to another.
+func (h *harness) lapse() jobs.Lease {
+	h.Helper()
+	l := h.leaseOne()
+	h.ok(h.q.PauseHost(h.Context(), "h", ttl+time.Second))
+	h.advance(ttl)
+	h.idle(time.Second)
+	h.advance(time.Second)
+	return l
+}
+
+var leaseCases = map[string]func(*harness){
+	"LateWorkerChangesNothing": func(h *harness) {
+		late := h.leaseOne()
+		l := h.dueIn(ttl, "a")[0]
+		h.lost(late)
+		h.counts(jobs.Counts{Leased: 1})
+		h.ok(h.q.Finish(h.Context(), l, nil))
+		h.lost(late)
+		h.lost(jobs.Lease{Run: "r", Job: l.Job})
+		h.counts(jobs.Counts{Done: 1, Logged: 1})
+	},
+	"JobThatOutlivesItsWorkersDies": func(h *harness) {
+		l := h.leaseOne()
+		for n := 2; n <= jobs.MaxAttempts; n++ {
+			l = h.dueIn(ttl, "a")[0]
+			equal(h, l.Attempt, n)
+		}
+		h.advance(ttl)
+		h.idle(0)
+		h.lost(l)
+		h.logged(jobs.Entry{Key: "a", Dead: true, Reason: backend.Outlived})
+		equal(h, must(h.q.Dead(h.Context(), "r", 9))[0].Attempts, jobs.MaxAttempts)
+	},
+	"OrphanedLeasesComeAlone": func(h *harness) {
+		h.add("r", "h", "a b")
+		equal(h, h.claim("a b")[0].Orphaned, false)
+		h.advance(ttl)
+		must(h.q.Add(h.Context(), "r", nil, jobs.Job{Key: "first", Host: "h", Priority: 1}, jobs.Job{Key: "last", Host: "h"}))
+		h.claim("first")
+		a, b := h.claim("a")[0], h.claim("b")[0]
+		equal(h, a.Orphaned && b.Orphaned, true)
+		h.claim("last")
+
+		h.ok(h.q.Release(h.Context(), a, 0))
+		a = h.claim("a")[0]
+		equal(h, a.Orphaned, true)
+		equal(h, a.Attempt, 2)
+		h.ok(h.q.Fail(h.Context(), b, jobs.Failure{}))
+		equal(h, h.dueIn(jobs.Backoff(2), "b")[0].Orphaned, false)
+	},
+	"ExtendRenews": func(h *harness) {
+		l := h.leaseOne()
+		h.advance(2 * ttl)
+		gone := jobs.Lease{Run: "r", Job: jobs.Job{Key: "never added"}, Token: "t"}
+		equal(h, must(h.q.Extend(h.Context(), time.Minute, gone, l)), []jobs.Lease{gone})
+		h.dueIn(time.Minute, "a")
+	},
+	"LapsedLeaseCanBeExtended": func(h *harness) {
+		equal(h, must(h.q.Extend(h.Context(), time.Minute, h.lapse())), nil)
+		h.counts(jobs.Counts{Leased: 1})
+		equal(h, h.dueIn(time.Minute, "a")[0].Attempt, 2)
+	},
+	"LapsedLeaseCanBeFinished": func(h *harness) {
+		h.ok(h.q.Finish(h.Context(), h.lapse(), nil))
+		h.counts(jobs.Counts{Done: 1, Logged: 1})
+		h.idle(0)
+	},
+	"RecoverFreesOneWorkersLeasesAndSeats": func(h *harness) {
+		lapsed := h.lapse()
+		h.open(jobs.Run{ID: "s"})
+		h.add("s", "", "b c")
+		h.claimWith(jobs.Claim{Worker: "w", Max: 1, Runs: []string{"s"}})
+		h.claimWith(jobs.Claim{Worker: "alive", Max: 1, Runs: []string{"s"}})
+		seat := func(worker string) jobs.Seat { return jobs.Seat{Run: "r", Limit: 2, Worker: worker, Holder: worker} }
+		h.hold(seat("w"), true)
+		h.hold(seat("alive"), true)
+
+		h.ok(h.q.Recover(h.Context(), "w"))
+		h.lost(lapsed)
+		for _, l := range h.claim("a b") {
+			equal(h, l.Attempt, 1)
+		}
+		h.hold(seat("new"), true)
+		h.hold(seat("newer"), false)
+	},
+	"LeasesOutlastClose": func(h *harness) {
+		h.leaseOne()
+		h.ok(h.q.Close())
+		h.q = h.connect()
+		h.dueIn(ttl, "a")
+	},
+}
