@@ -99,10 +99,17 @@ func TestPromisesWhenEveryScriptRunsTwice(t *testing.T) {
 }
 
 func BenchmarkClaimAndFinish(b *testing.B) {
+	var q *queue
 	jobstest.Benchmark(b, func(b *testing.B) jobs.Queue {
-		q, err := Open(b.Context(), testenv.Redis(b).URL)
+		var err error
+		q, err = open(b.Context(), testenv.Redis(b).URL)
 		check(b, err)
 		return q
+	}, func() time.Duration {
+		cpu := q.client.InfoMap(b.Context(), "cpu")
+		user, _ := time.ParseDuration(cpu.Item("CPU", "used_cpu_user") + "s")
+		system, _ := time.ParseDuration(cpu.Item("CPU", "used_cpu_sys") + "s")
+		return user + system
 	})
 }
 

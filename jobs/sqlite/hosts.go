@@ -8,7 +8,7 @@ import (
 )
 
 type pace struct {
-	last, next, pausedUntil, slow, slowUntil int64
+	last, next, pausedUntil, slow, slowUntil, mild, mildUntil int64
 }
 
 type host struct {
@@ -22,7 +22,7 @@ func (t *tx) host(name string) *host {
 	if h == nil {
 		h = &host{}
 		if name != "" {
-			t.one("load-host", []any{name}, &h.last, &h.next, &h.pausedUntil, &h.slow, &h.slowUntil)
+			t.one("load-host", []any{name}, &h.last, &h.next, &h.pausedUntil, &h.slow, &h.slowUntil, &h.mild, &h.mildUntil)
 			h.stored = h.pace
 			t.hosts[name] = h
 		}
@@ -33,7 +33,7 @@ func (t *tx) host(name string) *host {
 func (t *tx) saveHosts() {
 	for name, h := range t.hosts {
 		if h.pace != h.stored {
-			t.exec("save-host", name, h.last, h.next, h.pausedUntil, h.slow, h.slowUntil)
+			t.exec("save-host", name, h.last, h.next, h.pausedUntil, h.slow, h.slowUntil, h.mild, h.mildUntil)
 		}
 	}
 }
@@ -46,7 +46,25 @@ func (p *pace) takeTurn(now, interval int64) {
 	if p.last < p.slowUntil {
 		interval = max(interval, p.slow)
 	}
+	if p.last < p.mildUntil {
+		interval = max(interval, p.mild)
+	}
 	p.next = p.last + interval
+}
+
+// slowDown keeps the longest interval apart from milder ones that outlast it,
+// so that a minute's back-off does not last as long as a day's crawl delay.
+func (p *pace) slowDown(now, interval, until int64) {
+	p.next = max(p.next, min(p.last+interval, until))
+	if p.slowUntil <= now || interval > p.slow || interval == p.slow && until > p.slowUntil {
+		p.slow, p.slowUntil, interval, until = interval, until, p.slow, p.slowUntil
+	}
+	if p.mildUntil <= p.slowUntil && p.mild <= p.slow || p.mildUntil <= now {
+		p.mild, p.mildUntil = 0, 0
+	}
+	if until > p.slowUntil {
+		p.mild, p.mildUntil = max(p.mild, interval), max(p.mildUntil, until)
+	}
 }
 
 func (q *queue) Reserve(ctx context.Context, name string, interval time.Duration) (wait time.Duration, paused bool, err error) {
@@ -76,13 +94,7 @@ func (q *queue) PauseHost(ctx context.Context, name string, d time.Duration) err
 
 func (q *queue) SlowHost(ctx context.Context, name string, interval, d time.Duration) error {
 	return q.write(ctx, unsynced, func(t *tx) error {
-		h := t.host(name)
-		slow, until := backend.Micros(interval), t.now+backend.Micros(d)
-		if h.slowUntil <= t.now {
-			h.slow = 0
-		}
-		h.slow, h.slowUntil = max(h.slow, slow), max(h.slowUntil, until)
-		h.next = max(h.next, min(h.last+slow, until))
+		t.host(name).slowDown(t.now, backend.Micros(interval), t.now+backend.Micros(d))
 		return nil
 	})
 }

@@ -53,7 +53,7 @@ func BenchmarkClaimAndFinish(b *testing.B) {
 		q, err := Open(b.Context(), newPath(b))
 		check(b, err)
 		return q
-	})
+	}, nil)
 }
 
 // workUntilKilled prints what the queue has acknowledged.

@@ -12,7 +12,8 @@ import (
 
 // Benchmark has 64 workers claim and finish one job at a time, over a small
 // and a large backlog. Use -benchtime=Nx, which fills each queue only twice.
-func Benchmark(b *testing.B, open func(*testing.B) jobs.Queue) {
+// A back end that has a server gives serverCPU, which a busy machine distorts less than the rate.
+func Benchmark(b *testing.B, open func(*testing.B) jobs.Queue, serverCPU func() time.Duration) {
 	for _, size := range []struct{ jobs, hosts int }{{10_000, 10}, {1_000_000, 10_000}} {
 		b.Run(fmt.Sprintf("jobs=%d/hosts=%d", size.jobs, size.hosts), func(b *testing.B) {
 			q := open(b)
@@ -21,6 +22,10 @@ func Benchmark(b *testing.B, open func(*testing.B) jobs.Queue) {
 				fill(b, q, size.jobs+b.N, size.hosts)
 			} else {
 				fill(b, q, 1, 1)
+			}
+			if serverCPU != nil {
+				before := serverCPU()
+				defer func() { b.ReportMetric(float64((serverCPU()-before).Microseconds())/float64(b.N), "server-µs/job") }()
 			}
 			b.ResetTimer()
 			work(b, q)

@@ -64,6 +64,19 @@ var hostCases = map[string]func(*harness){
 		h.reserve("h", time.Hour, time.Minute, true)
 		h.dueIn(time.Minute, "a")
 	},
+	"BriefSlowingDoesNotLastAsLongAsAMildOne": func(h *harness) {
+		mild := func(host string) { h.ok(h.q.SlowHost(h.Context(), host, time.Second, time.Hour)) }
+		mild("before")
+		for _, host := range []string{"before", "after"} {
+			h.ok(h.q.SlowHost(h.Context(), host, 40*time.Second, time.Minute))
+		}
+		mild("after")
+		for _, host := range []string{"before", "after"} {
+			for _, seconds := range []time.Duration{0, 40, 80, 81, 82} {
+				h.reserve(host, 0, seconds*time.Second, false)
+			}
+		}
+	},
 	"SlowHostHoldsForItsTimeAndIsNeverLowered": func(h *harness) {
 		h.leaseOne()
 		h.add("r", "h", "b c d e")

@@ -1,18 +1,18 @@
 -- The pace of the host '' is never kept, so it is always due.
 
 local function load_host(name)
-  local h = {name = name, last = 0, next = 0, paused_until = 0, slow = 0, slow_until = 0}
+  local h = {name = name, last = 0, next = 0, paused_until = 0, slow = 0, slow_until = 0, mild = 0, mild_until = 0}
   local record = name ~= '' and call('GET', ROOT .. 'host:' .. name)
   if record then
-    h.last, h.next, h.paused_until, h.slow, h.slow_until = unpack_values(record)
+    h.last, h.next, h.paused_until, h.slow, h.slow_until, h.mild, h.mild_until = unpack_values(record)
   end
   return h
 end
 
 local function save_host(h)
   if h.name == '' then return end
-  local needed = math.max(now, h.next, h.paused_until, h.slow_until) - now
-  call('SET', ROOT .. 'host:' .. h.name, pack(h.last, h.next, h.paused_until, h.slow, h.slow_until),
+  local needed = math.max(now, h.next, h.paused_until, h.slow_until, h.mild_until) - now
+  call('SET', ROOT .. 'host:' .. h.name, pack(h.last, h.next, h.paused_until, h.slow, h.slow_until, h.mild, h.mild_until),
     'PX', math.ceil(needed / 1000) + HOST_MEMORY_MS)
 end
 
@@ -20,6 +20,7 @@ end
 local function take_turn(h, interval)
   h.last = math.max(now, h.next)
   if h.last < h.slow_until then interval = math.max(interval, h.slow) end
+  if h.last < h.mild_until then interval = math.max(interval, h.mild) end
   h.next = h.last + interval
   save_host(h)
 end

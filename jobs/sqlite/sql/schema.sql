@@ -64,7 +64,9 @@ CREATE TABLE hosts (
     next_turn    INTEGER NOT NULL,
     paused_until INTEGER NOT NULL,
     slow         INTEGER NOT NULL,
-    slow_until   INTEGER NOT NULL
+    slow_until   INTEGER NOT NULL,
+    mild         INTEGER NOT NULL, -- a shorter interval that outlasts slow
+    mild_until   INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE log (

@@ -79,11 +79,11 @@ UPDATE lanes SET leased = ?4, due = (
 UPDATE lanes SET leased = leased + ? WHERE run = ? AND host = ?
 
 -- name: load-host
-SELECT last_turn, next_turn, paused_until, slow, slow_until FROM hosts WHERE host = ?
+SELECT last_turn, next_turn, paused_until, slow, slow_until, mild, mild_until FROM hosts WHERE host = ?
 -- name: save-host
-REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?)
+REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 -- name: forget-hosts
-DELETE FROM hosts WHERE max(next_turn, paused_until, slow_until) < ?
+DELETE FROM hosts WHERE max(next_turn, paused_until, slow_until, mild_until) < ?
 
 -- name: append-log
 INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)
