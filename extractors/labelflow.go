@@ -49,14 +49,20 @@ func (m *mark) peersHoldValues(label *html.Node) bool {
 		return false
 	}
 	for _, peer := range []*html.Node{previous(label), next(label)} {
-		if peer == nil || peer.Data != label.Data || !m.startsLabel(peer) {
-			continue
-		}
-		if text := firstText(peer); countLetters(selector.Text(peer)) > countLetters(labelPart(text.Data)) {
+		if peer != nil && peer.Data == label.Data && m.holdsPair(peer) {
 			return true
 		}
 	}
 	return false
+}
+
+// holdsPair reports whether n has both a label and a value in it.
+func (m *mark) holdsPair(n *html.Node) bool {
+	if n == nil || !m.startsLabel(n) {
+		return false
+	}
+	text, short := brief(n)
+	return !short || countLetters(text) > countLetters(labelPart(firstText(n).Data))
 }
 
 func labelPart(text string) string {
@@ -96,11 +102,11 @@ func (m *mark) runAfter(after *html.Node, lead string) []*html.Node {
 			}
 			continue
 		}
-		if m.startsLabel(n) {
-			return m.finish(after.Parent, run, true)
-		}
 		if !filled && hasText(n) && isPunctuation(n) {
 			continue
+		}
+		if m.startsLabel(n) {
+			return m.finish(after.Parent, run, true)
 		}
 		run = append(run, n)
 		if !filled && !m.colon && sameStyle(n, m.node) {
@@ -117,8 +123,12 @@ var leadingMarks = regexp.MustCompile(`^[\s\x{a0}]*(?:[:：]|[–—][\s\x{a0}]|
 // finish makes one element of a run, without the separator before a next label.
 func (m *mark) finish(parent *html.Node, run []*html.Node, beforeLabel bool) []*html.Node {
 	value := gather(parent, run...)
-	for last := value.LastChild; beforeLabel && last != nil && last.Type == html.TextNode; last = last.PrevSibling {
-		if last.Data = strings.TrimRight(last.Data, " \t\r\n\u00a0,;|•·/"); last.Data != "" {
+	separators := " \t\r\n\u00a0|•·"
+	if beforeLabel {
+		separators += ",;"
+	}
+	for last := value.LastChild; last != nil && last.Type == html.TextNode; last = last.PrevSibling {
+		if last.Data = strings.TrimRight(last.Data, separators); last.Data != "" {
 			break
 		}
 	}
@@ -139,7 +149,7 @@ func (m *mark) linesHoldValues(label, br *html.Node) bool {
 		return false
 	}
 	first := line[len(line)-1]
-	return len(line) > 1 || countLetters(selector.Text(first)) > countLetters(labelPart(firstText(first).Data))
+	return len(line) > 1 || m.holdsPair(first)
 }
 
 // Pairs that share a text are divided by line ends or by these marks.
@@ -189,9 +199,11 @@ func (s *labelSearch) inText(n *html.Node) {
 		}
 		m := &mark{label: s.label, node: n, colon: true, capital: startsCapital(words)}
 		if value, ended := m.cutAtLabel(text[from:], false); ended {
+			from += len(value)
 			s.places = append(s.places, place{inText, m.finish(n.Parent, []*html.Node{textNode(value)}, true)})
 		} else {
 			s.places = append(s.places, place{inText, m.runAfter(n, value)})
+			return
 		}
 	}
 }

@@ -233,6 +233,11 @@ func (m *mark) writtenAsLabel(n *html.Node, outermost bool) bool {
 	if m.has(func(layer *html.Node) bool { return sameStyle(n, layer) && (colon || m.telling(layer)) }) {
 		return true
 	}
+	// A wrapper that opens in the label's style and goes on in another is a further pair.
+	if after := next(n); !outermost && after != nil && !sameStyle(after, n) && !m.colon && selector.Get(n, "class") != "" &&
+		m.has(func(layer *html.Node) bool { return layer != m.node && sameStyle(n, layer) }) {
+		return true
+	}
 	// Where nothing in the markup tells labels from values, the recipe's other labels do.
 	text, short := brief(n)
 	folded := selector.Fold(text)

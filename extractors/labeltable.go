@@ -142,14 +142,13 @@ func (m *mark) allLabels(cells []*html.Node) bool {
 
 // headsColumns reports whether row y is a row of labels over a row of values.
 func (m *mark) headsColumns(g *grid, y int) bool {
-	row, cells := g.rows[y], filled(g.rows[y])
 	if is(m.node.Parent.Parent, "thead") || selector.Get(m.node, "scope") == "col" {
 		return true
 	}
 	if y+1 == len(g.rows) || selector.Get(m.node, "scope") == "row" {
 		return false
 	}
-	below := filled(g.rows[y+1])
+	row, cells, below := g.rows[y], filled(g.rows[y]), filled(g.rows[y+1])
 	switch {
 	case len(row) == 1:
 		return len(g.rows[y+1]) == 1 && (m.weight() > bare || y%2 == 0)
@@ -182,7 +181,7 @@ func (m *mark) under(g *grid, y int, head cell) (values []*html.Node) {
 			break
 		}
 		if n := g.at(y, head.column); n != nil {
-			if is(n.Parent.Parent, "tfoot") {
+			if is(n.Parent.Parent, "tfoot") || single && m.colon && m.startsLabel(n) {
 				break
 			}
 			values = append(values, n)
@@ -200,18 +199,23 @@ func (m *mark) inLabelColumn(g *grid, y, i int) bool {
 	if len(row) == 1 {
 		return false
 	}
-	before := filled(row[:i])
+	before := filled(row[:min(i, 20)])
 	if len(before) == 0 {
 		return i+1 < len(row)
 	}
 	if last := row[i-1].node; m.isLabelCell(last) {
 		return false
 	}
-	return i+1 < len(row) && (i%2 == 0 || len(before)%2 == 0 || m.has(m.telling))
+	return i+1 < len(row) && (i%2 == 0 || i < 20 && len(before)%2 == 0 || m.has(m.telling))
 }
 
 func (m *mark) beside(g *grid, y, i int) (values []*html.Node) {
 	row, label := g.rows[y], g.rows[y][i]
+	// Where the cells around hold a label and its value each, this one has no value.
+	if i+1 < len(row) && m.colon && m.holdsPair(row[i+1].node) &&
+		(i > 0 && m.holdsPair(row[i-1].node) || y > 0 && m.holdsPair(g.at(y-1, label.column)) || y+1 < len(g.rows) && m.holdsPair(g.at(y+1, label.column))) {
+		return nil
+	}
 	var value cell
 	for j := i + 1; j < len(row) && value.node == nil; j++ {
 		n := row[j].node

@@ -13,15 +13,15 @@ const (
 		`(?:records?|objects?|items?|results?|search results|data|details?|content|page|images?|collection|artworks?|title|information|viewer|more|` +
 		`daten(?:satz)?|seite|inhalte?|objekte?|ergebnisse|bild(?:er)?|données|résultats|notice|contenu|gegevens|resultaten|pagina|` +
 		`datos|resultados|página|contenido|dati|risultati|contenuto)`
-	loadingWords = `(?:(?:now |still )?(?:loading|fetching|retrieving)|searching for|lade|lädt|laden|chargement|cargando|caricamento)` +
+	loadingWords = `(?:(?:now |still )?(?:loading|fetching|retrieving)|searching for|lädt|chargement|cargando|caricamento)` +
 		`(?: ` + loadedThing + `)?(?: en cours| in corso)?|` +
-		`(?:` + loadedThing + ` )?(?:is loading|(?:wird|werden) geladen|(?:wordt|worden) geladen|laden|loading)|` +
-		`(?:bezig met|aan het) (?:laden|zoeken)|suche läuft|(?:recherche|búsqueda|ricerca) (?:en cours|en curso|in corso)|en cours de chargement`
+		`(?:` + loadedThing + ` )?(?:is loading|(?:wird|werden) geladen|(?:wordt|worden) geladen|loading)|` + loadedThing + ` laden|` +
+		`laden? ` + loadedThing + `|(?:bezig met|aan het) (?:laden|zoeken)|suche läuft|(?:recherche|búsqueda|ricerca) (?:en cours|en curso|in corso)|en cours de chargement`
 	waitingWords = `please wait(?: a moment)?|(?:one|just a) moment(?:,? please)?|bitte warten(?: sie)?|einen moment(?:,? bitte)?|` +
 		`(?:veuillez|merci de) patienter|patientez|(?:even|een moment|een ogenblik) geduld(?: a\.?u\.?b| alstublieft)?|` +
 		`(?:por favor,? espere|espere,? por favor|espere un momento)|attendere(?:,? prego)?|attendi`
 	// Alone these could be a title or a heading; with dots after them they are not.
-	trailingWords = `searching|processing|working|updating|waiting|wait|suchen?|recherche|zoeken|buscando|espere|ricerca`
+	trailingWords = `laden?|searching|processing|working|updating|waiting|wait|suchen?|recherche|zoeken|buscando|espere|ricerca`
 )
 
 var (

@@ -52,10 +52,14 @@ var (
 	queryBefore = regexp.MustCompile(wordStart + `(?:for|für|pour|voor|para|per|nach|naar|matching|showing|displaying|up to):? $`)
 	noHits      = regexp.MustCompile(wordStart + `(?:(?:no|zero|not (?:\pL+ )?any|keine?n?|aucune?|pas de|geen|ning[uú]na?|sin|nessun[ao]?|no (?:hay|se (?:han )?encontr\pL+)) (?:(?:matching|search|passenden?) )?` +
 		hitWords + `|nothing (?:was )?(?:found|match\pL*)|nichts gefunden|niets gevonden|did not match any)` + wordEnd)
-	oneHit    = regexp.MustCompile(wordStart + `(?:one|a single|ein|einen|un|une|een|één|una|uno) (?:(?:matching|search|seul|solo) )?` + hitWords + wordEnd)
-	vagueEnd  = regexp.MustCompile(wordStart + `(?:` + vague + `) ?$`)
-	lowestEnd = regexp.MustCompile(wordStart + `(?:` + lowest + `) ?$`)
-	moreAfter = regexp.MustCompile(`^ ?\+|^ (?:` + hitWords + ` )?(?:or more|oder mehr|ou plus|of meer|o más|o più)`)
+	oneHit     = regexp.MustCompile(wordStart + `(?:one|a single|ein|einen|un|une|een|één|una|uno) (?:(?:matching|search|seul|solo) )?` + hitWords + wordEnd)
+	foundPages = regexp.MustCompile(`# page((?:s|\(s\))? (?:found|match))`)
+	loneNumber = regexp.MustCompile(`(?:^|[ (\[:~≈>≥])(#)`)
+	// An unquoted query runs to the next punctuation, and may have numbers in it.
+	echoedQuery = regexp.MustCompile(wordStart + `(?:for|für|pour|voor|para|per|nach|naar):? [^ _:(,][^:(,]*`)
+	vagueEnd    = regexp.MustCompile(wordStart + `(?:` + vague + `) ?$`)
+	lowestEnd   = regexp.MustCompile(wordStart + `(?:` + lowest + `) ?$`)
+	moreAfter   = regexp.MustCompile(`^ ?\+|^ (?:` + hitWords + ` )?(?:or more|oder mehr|ou plus|of meer|o más|o più)`)
 )
 
 // ParseTotal reads the number of hits from a text such as "1–20 of 5,000". It
@@ -73,6 +77,8 @@ func ParseTotal(text string) (Total, bool) {
 		t.shape, end = t.shape+"#", at[1]
 	}
 	t.shape += text[end:]
+	// Pages that were found are hits. Both words have four letters, so every number keeps its place.
+	t.shape = foundPages.ReplaceAllString(t.shape, "# item$1")
 	t.blank(otherNumbers)
 	if at := t.find(partOfWhole); len(at) > 0 {
 		return t.agreed(at)
@@ -89,10 +95,9 @@ func ParseTotal(text string) (Total, bool) {
 	case oneHit.MatchString(t.shape) && !strings.ContainsAny(strings.ReplaceAll(t.shape, "for #", ""), "#"):
 		return Total{N: 1}, true
 	}
+	t.blank(echoedQuery)
 	return t.agreed(t.find(loneNumber))
 }
-
-var loneNumber = regexp.MustCompile(`(?:^|[ (\[:~≈>≥])(#)`)
 
 // A totalText is a text with # for each number, and the numbers by their place in it.
 type totalText struct {

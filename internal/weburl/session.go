@@ -10,8 +10,13 @@ var (
 	pathParameter = regexp.MustCompile(`(?i)(?:;|%3B)(?:jsessionid|phpsessid|sessionid)(?:=|%3D)[^/;]*`)
 	// ASP.NET writes (S(…)) with further tickets beside it; version 1 wrote the bare id in brackets.
 	cookielessSegment = regexp.MustCompile(`/\((?:(?:[SAFX]\([\w-]+\))*[SAF]\([\w-]{16,}\)(?:[SAFX]\([\w-]+\))*|[a-z0-5]{24})\)(/|$)`)
-	hexToken          = regexp.MustCompile(`^(?:[0-9a-fA-F]{32}|[0-9a-v]{26})$`)
 	queryParameter    = regexp.MustCompile(`(?i);(?:jsessionid|phpsessid)=[^&;]*`)
+
+	doubtfulToken   = regexp.MustCompile(`(?i)^(?:sid=(?:[0-9a-f]{32}|[0-9a-v]{26})|session(?:[-_]?id)?=[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
+	recordParameter = regexp.MustCompile(`(?i)(?:^|&)(?:(?:object|item|record|obj|rec)?_?id|priref|irn|[tpf])=[^&]`)
+	numberedPath    = regexp.MustCompile(`/(?:objects?|people|items?|records?|works?|media|exhibitions)/\d+(?:/|$)`)
+	// eMuseum adds the search that led to an object, and the object's place in it.
+	searchHandle = regexp.MustCompile(`(?:^|&)ctx=[0-9a-f-]{32,}(?:&|$)`)
 )
 
 // WithoutSession returns url without its session tokens, and otherwise as it is.
@@ -31,6 +36,14 @@ func WithoutSession(url string) string {
 			query = queryParameter.ReplaceAllString(query, "")
 		}
 		kept := slices.DeleteFunc(strings.Split(query, "&"), isSessionParameter)
+		// These could name a record too, so they go only where something else in the address does.
+		if namedByPath := numberedPath.MatchString(path); namedByPath || recordParameter.MatchString(query) {
+			search := namedByPath && searchHandle.MatchString(query)
+			kept = slices.DeleteFunc(kept, func(parameter string) bool {
+				return doubtfulToken.MatchString(parameter) ||
+					search && (strings.HasPrefix(parameter, "ctx=") || strings.HasPrefix(parameter, "idx="))
+			})
+		}
 		if len(kept) > 0 {
 			path += "?" + strings.Join(kept, "&")
 		}
@@ -52,10 +65,7 @@ func isSessionParameter(parameter string) bool {
 		// eMuseum's handle on the search that led to an object.
 		return true
 	case "sessionid", "session_id", "session-id", "sessid", "sess_id", "session", "sess", "sessionkey", "sessiontoken":
-		return len(value) >= 16 && mixed(value) && strings.Count(value, "-")%4 == 0 && !strings.ContainsAny(value, "%+/:")
-	case "sid":
-		// Not a UUID or a number, which is what a specimen's or a subject's id looks like.
-		return hexToken.MatchString(value) && mixed(value)
+		return len(value) >= 16 && mixed(value) && !strings.ContainsAny(value, "-_%+/:")
 	}
 	return strings.HasPrefix(name, "aspsessionid") || name == "t%3astate%3aflow"
 }
