@@ -19,7 +19,7 @@ const (
 		`laden? ` + loadedThing + `|(?:bezig met|aan het) (?:laden|zoeken)|suche läuft|(?:recherche|búsqueda|ricerca) (?:en cours|en curso|in corso)|en cours de chargement`
 	waitingWords = `please wait(?: a moment)?|(?:one|just a) moment(?:,? please)?|bitte warten(?: sie)?|einen moment(?:,? bitte)?|` +
 		`(?:veuillez|merci de) patienter|patientez|(?:even|een moment|een ogenblik) geduld(?: a\.?u\.?b| alstublieft)?|` +
-		`(?:por favor,? espere|espere,? por favor|espere un momento)|attendere(?:,? prego)?|attendi`
+		`(?:por favor,? espere|espere,? por favor|espere un momento)|attendere(?:,? prego)?|attendi` //nolint:misspell // Spanish
 	// Alone these could be a title or a heading; with dots after them they are not.
 	trailingWords = `laden?|searching|processing|working|updating|waiting|wait|suchen?|recherche|zoeken|buscando|espere|ricerca`
 )
