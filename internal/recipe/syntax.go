@@ -24,7 +24,7 @@ var (
 	hashValue     = regexp.MustCompile(`[:,\[]\s+(#[^\s,}\]]+)|\[(#[^\s,}\]]+)`)
 	quotedText    = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'`)
 	keyNoSpace    = regexp.MustCompile(`^[\s-]*(\w+):[^\s/]`)
-	bracketValue  = regexp.MustCompile(`(?::|^\s*-)\s+(\[[^\]]*\][^\s,}]*|\[[^\]]*\]\s+[^\s#,}].*)`)
+	bracketValue  = regexp.MustCompile(`(?::|^\s*-)\s+(\[[^\]]*\].*?)\s*(?:\s#.*)?$`)
 	surrogatePair = regexp.MustCompile(`\\\\|(?i:\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})`)
 )
 
@@ -124,6 +124,8 @@ func (p *parser) syntaxFault(err error) {
 	indent := text[:len(text)-len(strings.TrimLeft(text, " \t\u00a0"))]
 	atStart := len(text)-len(rest) <= len(indent)
 	switch context := fault.ContextMsg; {
+	case strings.Contains(message, "depth"):
+		p.failAt(line, column, "this is nested more than %d levels deep", maxDepth)
 	case strings.Contains(context, "flow"):
 		p.flowFault(fault)
 	case strings.Contains(indent, "\t"):
@@ -137,8 +139,6 @@ func (p *parser) syntaxFault(err error) {
 	case strings.Contains(context, "alias"), strings.Contains(context, "anchor"), strings.Contains(message, "anchor"),
 		strings.Contains(message, "cannot start any token"), strings.Contains(context, "block scalar"):
 		p.failAt(line, column, "a value that starts with a sign such as * & @ %% > or | needs quotes around it")
-	case strings.Contains(message, "depth"):
-		p.failAt(line, column, "this is nested more than %d levels deep", maxDepth)
 	case strings.Contains(context, "simple key"):
 		p.failAt(fault.ContextMark.Line, fault.ContextMark.Column, `this line needs a colon and a space after its key, as in "next: a.next"`)
 	case strings.Contains(message, "mapping values"):

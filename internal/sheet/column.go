@@ -31,8 +31,8 @@ func values(rows []row, column int) []string {
 	var found []string
 	for _, r := range rows {
 		if text := r.at(column).text; text != "" {
-			// A cell may be wrapped over lines; a form's field has one.
-			found = append(found, strings.ReplaceAll(text, "\n", " "))
+			// Line breaks, tabs and non-breaking spaces are not what a person would type.
+			found = append(found, strings.Join(strings.Fields(text), " "))
 		}
 	}
 	return found

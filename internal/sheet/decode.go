@@ -46,7 +46,19 @@ func Decode(data []byte) (string, error) {
 		}
 		data = decoded
 	}
-	return lineEnds.Replace(string(data)), nil
+	return withoutFence(lineEnds.Replace(string(data))), nil
+}
+
+// withoutFence blanks the ``` lines around text that was copied from Markdown.
+func withoutFence(text string) string {
+	start := strings.IndexByte(text, '\n')
+	if start < 0 || !strings.HasPrefix(text, "```") {
+		return text
+	}
+	if body, ok := strings.CutSuffix(strings.TrimRight(text[start:], " \n"), "\n```"); ok {
+		return body + "\n"
+	}
+	return text
 }
 
 // wideEncoding recognises UTF-16 and UTF-32. Without a mark, the zero halves of
