@@ -72,8 +72,8 @@ var hostCases = map[string]func(*harness){
 		}
 		mild("after")
 		for _, host := range []string{"before", "after"} {
-			for _, seconds := range []time.Duration{0, 40, 80, 81, 82} {
-				h.reserve(host, 0, seconds*time.Second, false)
+			for _, seconds := range []int{0, 40, 80, 81, 82} {
+				h.reserve(host, 0, time.Duration(seconds)*time.Second, false)
 			}
 		}
 	},
