@@ -71,7 +71,9 @@ func (p *Planner) Coverage() Coverage {
 	if trusted {
 		c.Missing = f.whole.N - f.records
 	}
-	met := trusted && c.Missing == 0
+	// A form with split inputs that finds nothing at all is more likely misread than empty.
+	proven := p.expect.exact() || p.counts && (f.records > 0 || !slices.ContainsFunc(p.form.Inputs, func(in Input) bool { return in.Kind.split() }))
+	met := trusted && c.Missing == 0 && proven
 	switch {
 	case c.Missing > 0 || f.unanswered > 0:
 		c.Verdict = Incomplete
@@ -80,7 +82,7 @@ func (p *Planner) Coverage() Coverage {
 	case f.unrun > 0 || len(f.capped) > 0 || p.limited && !p.WantsWords():
 		c.Verdict = Incomplete
 	case len(f.doubts) > 0 || p.limited || p.stalled:
-	case len(p.tops) > 0 && f.unstated == 0 && f.records > 0 && !p.roughlyMore(f.records):
+	case len(p.tops) > 0 && f.unstated == 0 && proven && !p.roughlyMore(f.records):
 		c.Verdict = Complete
 	}
 	if !met {
@@ -93,8 +95,8 @@ func (p *Planner) Coverage() Coverage {
 	return c
 }
 
-// roughlyMore reports whether a size such as "about 5,000" or "5,000+" is too
-// far from the records held for the searches to have covered the database.
+// roughlyMore reports whether a size such as "about 5,000" or "5,000+" is more
+// than the records held, so that the searches may not cover the database.
 func (p *Planner) roughlyMore(records int) bool {
 	return p.expect != nil && p.expect.N > records
 }

@@ -73,9 +73,8 @@ func (v *vocabulary) of(record int32) []int32 {
 	return v.words[v.ends[record-1]:v.ends[record]]
 }
 
-// A ranking orders the untried words. A word that many different searches have
-// turned up is spread through the database, and promises more than one that is
-// as common but came all at once, like the forename of an artist just searched for.
+// A ranking orders the untried words by how many of the records held have them.
+// What is common among those is likely to be common among the rest.
 type ranking struct {
 	byWord map[int32]*candidate
 	queue  candidates
@@ -83,30 +82,23 @@ type ranking struct {
 }
 
 type candidate struct {
-	word, records, searches int32
-	latest                  int32 // the last search that counted
-	place                   int32 // in the queue; -1 once tried
+	word, records int32
+	place         int32 // in the queue; -1 once tried
 }
 
 // learn takes the words of a record that is new to the search being divided.
-func (r *ranking) learn(words []int32, from int32) {
+func (r *ranking) learn(words []int32) {
 	r.dry = 0
 	for _, word := range words {
-		c := r.byWord[word]
-		if c == nil {
-			c = &candidate{word: word, latest: -1}
+		switch c := r.byWord[word]; {
+		case c == nil:
+			c = &candidate{word: word, records: 1}
 			r.byWord[word] = c
 			heap.Push(&r.queue, c)
+		case c.place >= 0:
+			c.records++
+			heap.Fix(&r.queue, int(c.place))
 		}
-		if c.place < 0 {
-			continue
-		}
-		c.records++
-		if c.latest != from {
-			c.latest = from
-			c.searches++
-		}
-		heap.Fix(&r.queue, int(c.place))
 	}
 }
 
@@ -131,7 +123,7 @@ func (p *Planner) openKeywords(d *division) {
 		for _, record := range s.listed {
 			if !had[record] {
 				had[record] = true
-				d.ranking.learn(p.words.of(record), s.number)
+				d.ranking.learn(p.words.of(record))
 			}
 		}
 	})
@@ -170,10 +162,7 @@ func (q candidates) Len() int { return len(q) }
 
 func (q candidates) Less(i, j int) bool {
 	a, b := q[i], q[j]
-	switch {
-	case a.searches != b.searches:
-		return a.searches > b.searches
-	case a.records != b.records:
+	if a.records != b.records {
 		return a.records > b.records
 	}
 	return a.word < b.word

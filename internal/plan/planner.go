@@ -29,12 +29,13 @@ type Planner struct {
 	fresh    []Task              // to be handed out by the current call
 	paused   []*search           // held back because the records met a total
 
-	out      int // tasks handed out and unanswered
-	spent    int // searches charged to MaxSearches
-	searches int // searches answered
-	barren   int // searches answered since the last new record
-	limited  bool
-	stalled  bool
+	out      int  // tasks handed out and unanswered
+	spent    int  // searches charged to MaxSearches
+	searches int  // searches answered
+	barren   int  // searches answered since the last new record
+	limited  bool // a task was withheld for MaxSearches
+	stalled  bool // splitting was given up as barren
+	counts   bool // the site has stated an exact total
 	limit    capFinder
 	points   []Point
 }
@@ -62,7 +63,7 @@ func New(f Form) *Planner {
 	if f.Expect > 0 {
 		p.expect = &Total{N: f.Expect}
 	}
-	p.records = ledger{numbers: map[uint64]int32{}, keepIDs: p.has(SplitPrefix)}
+	p.records = ledger{numbers: map[digest]int32{}, keepIDs: p.has(SplitPrefix)}
 	return p
 }
 

@@ -26,6 +26,7 @@ func (p *Planner) openPrefixes(d *division) {
 	d.prefixes = x
 	var records []int32
 	d.whole.walk(func(s *search) { records = append(append(records, s.listed...), s.credited...) })
+	d.whole.credited = nil
 	slices.Sort(records)
 	for _, record := range slices.Compact(records) {
 		if rest, ok := strings.CutPrefix(p.records.head(record), x.stem); ok {
@@ -67,13 +68,15 @@ func (p *Planner) extendPrefixes(d *division) {
 			return
 		}
 	}
-	for d.unanswered == 0 || p.out < busy && !p.exhausted() {
-		next := p.nextContinuation(d.prefixes)
+	// Past the characters known to occur, an answer still to come may well close the gap.
+	x := d.prefixes
+	for d.unanswered == 0 || p.out < busy && !p.exhausted() && (len(x.tried) < len(x.seen) || len(x.tried) >= 10 || d.unanswered < 2) {
+		next := p.nextContinuation(x)
 		if next == "" {
 			return
 		}
-		d.prefixes.tried[next] = true
-		p.run(p.addPart(d, Setting{Input: d.input, Value: d.prefixes.stem + next}))
+		x.tried[next] = true
+		p.run(p.addPart(d, Setting{Input: d.input, Value: x.stem + next}))
 	}
 }
 
@@ -119,9 +122,10 @@ func (p *Planner) credit(s *search) {
 		return
 	}
 	for _, record := range known {
-		if p.link(s, record) {
-			s.credited = append(s.credited, record)
-		}
+		p.link(s, record, true)
+	}
+	if !p.settled(s) {
+		s.credited = known
 	}
 }
 

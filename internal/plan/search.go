@@ -141,7 +141,7 @@ func (p *Planner) runAs(s *search, probe int) {
 // the later one's figures stand unless it is the poorer.
 func (p *Planner) absorb(s *search, r Result) {
 	for _, id := range r.IDs {
-		if record := p.hold(id, nil); p.link(s, record) {
+		if record := p.hold(id, nil); p.link(s, record, false) {
 			s.listed = append(s.listed, record)
 		}
 	}
@@ -161,6 +161,7 @@ func (p *Planner) absorb(s *search, r Result) {
 	s.answered, s.inferred = true, false
 	s.hits, s.lost, s.probed, s.doubt = r.Hits, r.Lost, r.Probed, r.Doubt
 	p.limit.learn(r)
+	p.counts = p.counts || r.Total.exact()
 	if !first || s.of == nil {
 		return
 	}

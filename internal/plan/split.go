@@ -68,7 +68,7 @@ func (p *Planner) settled(s *search) bool {
 func (p *Planner) holdBack(s *search) bool {
 	// A site can answer in ways that make every part look worth splitting. Even
 	// a second sweep over all that is held ends well within this allowance.
-	if p.barren > 1000+10*p.Records()/max(p.limit.most, 1) {
+	if p.barren > 5000+10*p.Records()/max(p.limit.most, 1) {
 		p.stalled = true
 		return true
 	}
