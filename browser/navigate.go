@@ -133,11 +133,20 @@ func (t *Tab) Popup(ctx context.Context) (*Tab, error) {
 	if id == "" {
 		return nil, nil
 	}
-	popup := &Tab{pool: t.pool, proc: t.proc, options: t.options, session: t.session, opener: t}
-	popup.life, popup.end = context.WithCancelCause(t.life)
-	if err := popup.attach(ctx, chromedp.WithTargetID(id)); err != nil {
-		popup.Close()
-		return nil, fmt.Errorf("read the pop-up: %w", err)
+	return t.child(ctx, chromedp.WithTargetID(id))
+}
+
+// Sibling opens another tab with the same cookies and storage. The caller closes it.
+func (t *Tab) Sibling(ctx context.Context) (*Tab, error) {
+	return t.child(ctx, chromedp.WithExistingBrowserContext(t.session))
+}
+
+func (t *Tab) child(ctx context.Context, where chromedp.ContextOption) (*Tab, error) {
+	child := &Tab{pool: t.pool, proc: t.proc, options: t.options, session: t.session, opener: t}
+	child.life, child.end = context.WithCancelCause(t.life)
+	if err := child.attach(ctx, where); err != nil {
+		child.Close()
+		return nil, fmt.Errorf("open a second window: %w", err)
 	}
-	return popup, nil
+	return child, nil
 }

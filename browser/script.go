@@ -24,7 +24,7 @@ var (
 	//go:embed js/controls.js
 	controlsScript string
 
-	library = "var dredge = {};\n" + restScript + snapshotScript + controlsScript
+	library = "globalThis.dredge = {};\n" + restScript + snapshotScript + controlsScript
 )
 
 // errReplaced means that the document went away while a script ran in it.
@@ -82,11 +82,24 @@ func (t *Tab) evaluate(ctx context.Context, frame cdp.FrameID, expression string
 // run calls a function of our library, and decodes what it returns into result, unless that is nil.
 // Arguments and result are whatever JSON can carry.
 func (t *Tab) run(ctx context.Context, frame cdp.FrameID, result any, function string, args ...any) error {
+	return t.runAfter(ctx, "", frame, result, function, args)
+}
+
+// runCapture is run for the part of the library that only renditions need.
+func (t *Tab) runCapture(ctx context.Context, frame cdp.FrameID, result any, function string, args ...any) error {
+	err := t.run(ctx, frame, result, function, args...)
+	if err != nil && strings.Contains(err.Error(), "dredge."+function+" is not a function") {
+		return t.runAfter(ctx, captureLibrary, frame, result, function, args)
+	}
+	return err
+}
+
+func (t *Tab) runAfter(ctx context.Context, prelude string, frame cdp.FrameID, result any, function string, args []any) error {
 	encoded, err := json.Marshal(append([]any{}, args...))
 	if err != nil {
 		return err
 	}
-	value, err := t.evaluate(ctx, frame, fmt.Sprintf("dredge.%s(...%s)", function, encoded), true)
+	value, err := t.evaluate(ctx, frame, fmt.Sprintf("%sdredge.%s(...%s)", prelude, function, encoded), true)
 	if err != nil || result == nil {
 		return err
 	}

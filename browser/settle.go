@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// SettleLimit is the longest that Settle waits.
-	SettleLimit = 30 * time.Second
+	// The longest that Settle waits.
+	settleLimit = 30 * time.Second
 
 	defaultPatience = 8 * time.Second
 	timerBudget     = 6 * time.Second  // for timers that never stop setting others
@@ -39,6 +39,8 @@ type Wait struct {
 	More func(*Page) time.Duration
 	// Patience is how long an open request is waited for. The default is 8 s.
 	Patience time.Duration
+	// Limit is the longest wait for a page that never stops working. The default is 15 s.
+	Limit time.Duration
 	// Pictures waits for pictures and fonts too.
 	Pictures bool
 	// Backgrounds notes each element's CSS background picture in the snapshot.
@@ -52,15 +54,18 @@ func (t *Tab) Settle(ctx context.Context, w Wait) (*Page, error) {
 	if w.Patience <= 0 {
 		w.Patience = defaultPatience
 	}
+	if w.Limit <= 0 {
+		w.Limit = busyBudget
+	}
 	began := time.Now()
 	rested := began
 	for {
-		state, err := t.awaitNetwork(ctx, w, rested.Add(busyBudget), began.Add(SettleLimit))
+		state, err := t.awaitNetwork(ctx, w, min(time.Until(rested.Add(w.Limit+max(0, w.Patience-defaultPatience))), time.Until(began.Add(settleLimit))))
 		if err != nil {
 			return nil, err
 		}
-		p, err := t.snapshot(ctx, w, min(timerBudget, time.Until(rested.Add(busyBudget))))
-		late := time.Since(began) >= SettleLimit
+		p, err := t.snapshot(ctx, w, min(timerBudget, time.Until(rested.Add(w.Limit))))
+		late := time.Since(began) >= settleLimit
 		if errors.Is(err, errReplaced) {
 			if late {
 				return nil, fmt.Errorf("%w: it keeps loading other pages", ErrHung)
@@ -71,7 +76,7 @@ func (t *Tab) Settle(ctx context.Context, w Wait) (*Page, error) {
 			return nil, err
 		}
 		stirred := !t.watch.describe(p, state)
-		if stirred && !late && time.Since(rested) < busyBudget {
+		if stirred && !late && time.Since(rested) < w.Limit && p.Waited != WaitedBusy {
 			continue
 		}
 		if stirred {
@@ -81,7 +86,7 @@ func (t *Tab) Settle(ctx context.Context, w Wait) (*Page, error) {
 		if more == 0 && w.More != nil {
 			more = w.More(p)
 		}
-		left := min(more, SettleLimit) - time.Since(began)
+		left := min(more, settleLimit) - time.Since(began)
 		if left <= 0 {
 			return p, nil
 		}
@@ -106,16 +111,15 @@ type lull struct {
 	open   []string
 }
 
-func (t *Tab) awaitNetwork(ctx context.Context, w Wait, busy, limit time.Time) (lull, error) {
-	for {
+func (t *Tab) awaitNetwork(ctx context.Context, w Wait, limit time.Duration) (lull, error) {
+	for began := time.Now(); ; {
 		state, wait, navigating := t.watch.pending(w)
-		now := time.Now()
-		switch {
+		switch waited := time.Since(began); {
 		case wait == 0:
 			return state, nil
-		case navigating && now.After(limit):
-			t.end(fmt.Errorf("%w: it did not load within %s", ErrHung, SettleLimit))
-		case !navigating && now.After(limit), !navigating && now.After(busy.Add(max(0, w.Patience-defaultPatience))):
+		case navigating && waited > settleLimit:
+			t.end(fmt.Errorf("%w: it did not load within %s", ErrHung, settleLimit))
+		case !navigating && waited > limit:
 			state.waited = WaitedBusy
 			return state, nil
 		}

@@ -22,7 +22,7 @@ const (
 
 // A Page is a tab's content at one moment.
 //
-// In Root a frame's <html> is a child of its frame element and has the
+// In Root a frame's <html> is a child of its frame element, and each <html> has the
 // attribute data-dredge-base; open shadow roots are inlined as they are
 // rendered; the topmost element of a part that is not shown has
 // data-dredge-hidden; and controls carry their present state as attributes.
@@ -42,7 +42,13 @@ type Page struct {
 
 	refresh string
 	places  map[*html.Node]place
-	foreign []cdp.FrameID // frames of other origins, each with a world of its own
+	foreign []foreignFrame
+}
+
+// A foreignFrame is of another origin than its parent, and so has a world of its own.
+type foreignFrame struct {
+	id cdp.FrameID
+	in place
 }
 
 // A FailedRequest is one of a page's own requests that failed.
@@ -89,7 +95,7 @@ func (t *Tab) snapshotFrame(ctx context.Context, p *Page, frame cdp.FrameID, par
 	for _, i := range s.Foreign {
 		id, err := t.frameOf(ctx, place{frame, i})
 		if err == nil && len(p.foreign) < maxForeignFrames {
-			p.foreign = append(p.foreign, id)
+			p.foreign = append(p.foreign, foreignFrame{id, place{frame, i}})
 			_, err = t.snapshotFrame(ctx, p, id, elements[i], w, budget/4)
 		} else if err == nil {
 			err = errReplaced

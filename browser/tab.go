@@ -47,13 +47,16 @@ type Tab struct {
 	proc    *process
 	options TabOptions
 	session cdp.BrowserContextID
-	opener  *Tab // set for a pop-up
+	opener  *Tab // set for a pop-up or a sibling
 
 	target *chromedp.Target
 	detach context.CancelFunc
 	life   context.Context // ends, with the cause, when the tab is of no more use
 	end    context.CancelCauseFunc
 	watch  *watcher
+
+	frameset bool   // the viewport has been enlarged for one
+	media    string // the styles that PDFs are set to use
 }
 
 func openTab(ctx context.Context, pool *Pool, proc *process, o TabOptions) (*Tab, error) {
@@ -131,7 +134,7 @@ func (t *Tab) Err() error {
 // Close closes the tab and its pop-ups.
 func (t *Tab) Close() {
 	if t.opener != nil {
-		t.end(errors.New("the pop-up is closed"))
+		t.end(errors.New("the window is closed"))
 		t.detach()
 		return
 	}

@@ -52,7 +52,7 @@
         if (!Object.hasOwn(live, a.name) && !a.name.startsWith('data-dredge-')) tokens.push('=' + a.name, a.value);
       }
       for (const key in live) if (live[key] !== false) tokens.push('=' + key, live[key]);
-      if (e === e.ownerDocument.documentElement && (framed || e.ownerDocument !== document)) tokens.push('=data-dredge-base', e.baseURI);
+      if (e === e.ownerDocument.documentElement) tokens.push('=data-dredge-base', e.baseURI);
       if (UNRENDERED.has(name)) {
         dark = true;
       } else if (!dark && hidden(e)) {

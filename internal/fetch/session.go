@@ -119,3 +119,10 @@ func (s *Session) exchange(r *http.Request, limit int64) (*http.Response, error)
 	}
 	return resp, nil
 }
+
+// Lean reports whether Chrome gets blanks for pictures in this visit.
+func (s *Session) Lean() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.visit.Lean
+}

@@ -17,6 +17,7 @@ type parser struct {
 	lines   []string
 	faults  []Error
 	secrets []string
+	guessed bool // the URLs come from a pattern
 	// undefined holds each missing variable's first use.
 	undefined map[string]*yaml.Node
 	usedVars  map[string]bool

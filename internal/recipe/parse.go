@@ -51,6 +51,7 @@ func (p *parser) recipe(top section) *Recipe {
 		Record:  p.record(top.get("record")),
 		Capture: p.capture(top.get("capture")),
 	}
+	r.Guessed = p.guessed
 	if top.has("render") {
 		r.Render = p.choice(top.get("render"), RenderAuto, RenderAlways, RenderNever)
 	}

@@ -25,6 +25,8 @@ type Recipe struct {
 	Session Session
 	URLs    iter.Seq[string] // as written; nil if there are none, and in a recipe from a Bundle
 	HasURLs bool
+	// Guessed says that the URLs come from a pattern, so that some may have no page.
+	Guessed bool
 	Browse  []*selector.Selector
 	Search  *Search
 	Results Results

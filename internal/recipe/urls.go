@@ -33,6 +33,7 @@ func (p *parser) urls(e entry) iter.Seq[string] {
 		case "pattern":
 			p.refuse(s, `goes with "file", not with "pattern"`, "column")
 			urls, sum = p.patternURLs(s)
+			p.guessed = true
 		}
 	}
 	if !p.onDisk {

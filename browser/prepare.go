@@ -1,0 +1,237 @@
+package browser
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+)
+
+var (
+	//go:embed js/prepare.js
+	prepareScript string
+	//go:embed js/consent.js
+	consentScript string
+	//go:embed js/glyphs.js
+	glyphsScript string
+
+	captureLibrary = prepareScript + consentScript + glyphsScript
+)
+
+// A page that grows each time it is scrolled to its end is followed this often.
+const maxGrowthRounds = 8
+
+// Prepared is a page that is ready for its renditions.
+type Prepared struct {
+	// Page holds all that was loaded, before anything was restyled.
+	Page *Page
+	// Consent says what was done with a consent overlay: refused, closed, accepted, hidden, or nothing.
+	Consent  string
+	Warnings []string
+}
+
+// Prepare makes the page, which the tab shows as p, show all that it has: it
+// answers a consent overlay, loads what waits to be scrolled to, opens out
+// scrolling panes and frames, and pins fixed bars to the page. Restore undoes the restyling.
+func (t *Tab) Prepare(ctx context.Context, p *Page) (Prepared, error) {
+	for try := 0; ; try++ {
+		out := Prepared{Page: p}
+		err := t.prepare(ctx, &out)
+		if !errors.Is(err, errReplaced) || try == 2 {
+			return out, err
+		}
+		if p, err = t.Settle(ctx, Wait{Pictures: true}); err != nil {
+			return out, err
+		}
+	}
+}
+
+func (t *Tab) prepare(ctx context.Context, out *Prepared) error {
+	if err := t.dismissConsent(ctx, out); err != nil {
+		return err
+	}
+	if err := t.reveal(ctx, out); err != nil {
+		return err
+	}
+	return t.unfold(ctx, out)
+}
+
+// resettle waits again, and keeps what the earlier wait gave up on.
+func (t *Tab) resettle(ctx context.Context, out *Prepared) error {
+	w := Wait{Pictures: true}
+	if out.Page.Waited == WaitedBusy {
+		w.Limit = timerBudget / 3
+	}
+	p, err := t.Settle(ctx, w)
+	if err != nil {
+		return err
+	}
+	if p.Document == out.Page.Document && out.Page.Waited != WaitedIdle && p.Waited == WaitedIdle {
+		p.Waited = out.Page.Waited
+	}
+	out.Page = p
+	return nil
+}
+
+// inFrames calls a function in each frame of another origin. A frame that has gone meanwhile is passed over.
+func inFrames[R, A any](ctx context.Context, t *Tab, p *Page, function string, argument func(foreignFrame) A, each func(foreignFrame, R)) error {
+	// The innermost come first.
+	for i := len(p.foreign) - 1; i >= 0; i-- {
+		var result R
+		if err := t.runCapture(ctx, p.foreign[i].id, &result, function, argument(p.foreign[i])); err == nil {
+			each(p.foreign[i], result)
+		} else if !errors.Is(err, errReplaced) {
+			return err
+		}
+	}
+	return nil
+}
+
+func yes(foreignFrame) bool { return true }
+
+func (t *Tab) dismissConsent(ctx context.Context, out *Prepared) error {
+	var done string
+	if err := t.runCapture(ctx, "", &done, "consent", false); err != nil || done == "" {
+		return err
+	}
+	if done == "found" {
+		if err := inFrames(ctx, t, out.Page, "consent", yes, func(_ foreignFrame, verb string) {
+			if verb != "" {
+				done = verb
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	if err := t.resettle(ctx, out); err != nil {
+		return err
+	}
+	var hidden bool
+	if err := t.runCapture(ctx, "", &hidden, "hideConsent"); err != nil {
+		return err
+	}
+	if out.Consent = done; done == "found" {
+		out.Consent = "hidden"
+	}
+	if !hidden {
+		return nil
+	}
+	return t.resettle(ctx, out)
+}
+
+type revealed struct {
+	Touched, Endless, Recycled bool
+	Height                     float64
+}
+
+func (t *Tab) reveal(ctx context.Context, out *Prepared) error {
+	for round := 1; ; round++ {
+		var r revealed
+		if err := t.runCapture(ctx, "", &r, "reveal"); err != nil {
+			return err
+		}
+		if round == 1 {
+			if err := inFrames(ctx, t, out.Page, "reveal", yes, func(_ foreignFrame, inner revealed) { r.Touched = r.Touched || inner.Touched }); err != nil {
+				return err
+			}
+		}
+		if !r.Touched {
+			return nil
+		}
+		if r.Recycled && round == 1 {
+			out.Warnings = append(out.Warnings, "a list on the page holds only the rows that are in view, so the renditions show only some of them")
+		}
+		var height float64
+		err := t.resettle(ctx, out)
+		if err == nil {
+			err = t.runCapture(ctx, "", &height, "extent")
+		}
+		grew := r.Height > 0 && height > r.Height+float64(t.options.Height)/8
+		if r.Endless || grew && round == maxGrowthRounds {
+			out.Warnings = append(out.Warnings, "the page goes on for as long as it is scrolled, or is too long to scroll through, so its end may be cut off or not loaded")
+			return err
+		}
+		if err != nil || !grew {
+			return err
+		}
+	}
+}
+
+type unfolded struct {
+	Height            float64
+	Frameset, Touched bool
+	Cut               int
+}
+
+func (t *Tab) unfold(ctx context.Context, out *Prepared) error {
+	// Each frame's height, by the frame that holds it and its place there.
+	heights := map[cdp.FrameID]map[string]float64{"": {}}
+	for _, f := range out.Page.foreign {
+		heights[f.id] = map[string]float64{}
+	}
+	if err := inFrames(ctx, t, out.Page, "unfold", func(f foreignFrame) map[string]float64 { return heights[f.id] }, func(f foreignFrame, u unfolded) {
+		heights[f.in.frame][strconv.Itoa(f.in.index)] = u.Height
+	}); err != nil {
+		return err
+	}
+	var u unfolded
+	if err := t.runCapture(ctx, "", &u, "unfold", heights[""]); err != nil {
+		return err
+	}
+	if u.Cut > 0 {
+		out.Warnings = append(out.Warnings, fmt.Sprintf("%d scrolling parts of the page could not be opened out, and are cut off as on screen", u.Cut))
+	}
+	// A frameset is always as large as the window.
+	if t.frameset = u.Frameset; u.Frameset {
+		if u.Height > maxFramesetHeight {
+			out.Warnings = append(out.Warnings, fmt.Sprintf("the frames are cut off at %d of their %.0f pixels", maxFramesetHeight, u.Height))
+		}
+		if err := t.resize(ctx, max(int(min(u.Height, maxFramesetHeight)), t.options.Height)); err != nil {
+			return err
+		}
+	}
+	if u.Touched || u.Frameset {
+		// What has now come into view may load pictures.
+		if err := t.runCapture(ctx, "", nil, "frame"); err != nil {
+			return err
+		}
+		if _, err := t.awaitNetwork(ctx, Wait{Pictures: true, Patience: defaultPatience}, timerBudget); err != nil {
+			return err
+		}
+	}
+	var missing []string
+	if err := t.runCapture(ctx, "", &missing, "missingGlyphs"); err != nil || len(missing) == 0 {
+		return err
+	}
+	for i, character := range missing {
+		missing[i] = fmt.Sprintf("%U", []rune(character)[0])
+	}
+	out.Warnings = append(out.Warnings, "no font on this machine has a glyph for "+strings.Join(missing, ", ")+"; such characters show as boxes")
+	return nil
+}
+
+func (t *Tab) resize(ctx context.Context, height int) error {
+	_, err := call(ctx, t, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
+		Width: int64(t.options.Width), Height: int64(height), DeviceScaleFactor: t.options.Scale,
+	})
+	return err
+}
+
+// Restore undoes Prepare's restyling, so that the page or the tab can be used again.
+func (t *Tab) Restore(ctx context.Context) error {
+	if t.frameset {
+		t.frameset = false
+		if err := t.resize(ctx, t.options.Height); err != nil {
+			return err
+		}
+	}
+	if err := t.runCapture(ctx, "", nil, "restore"); !errors.Is(err, errReplaced) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"math"
+
+	"github.com/chromedp/cdproto/emulation"
+	cdpio "github.com/chromedp/cdproto/io"
+	"github.com/chromedp/cdproto/page"
+)
+
+const (
+	maxPDFBytes = 256 << 20
+	maxPDFPages = 5000
+	// PDF allows no side of a page past 200 inches, and Chrome no scale under a tenth.
+	maxPaper      = 199.0
+	minScale      = 0.1
+	pixelsPerInch = 96
+	margin        = 0.3 // inches
+	footerMargin  = 0.55
+)
+
+// Print says how to make a PDF. The zero value is A4 in screen styles.
+type Print struct {
+	Width, Height float64 // of the paper, in inches
+	PrintStyles   bool
+	Footer        string // text for the foot of each sheet, beside its number
+}
+
+// PDF prints the page as a tagged PDF, as wide as it is on screen and scaled to
+// the paper. If the page passed a limit, cut says what was left out.
+func (t *Tab) PDF(ctx context.Context, p Print) (pdf []byte, cut string, err error) {
+	if p.Width <= 0 || p.Height <= 0 {
+		p.Width, p.Height = 210/25.4, 297/25.4
+	}
+	area, err := t.area(ctx, Shot{})
+	if err != nil {
+		return nil, "", err
+	}
+	foot := margin
+	params := page.PrintToPDFParams{
+		PrintBackground: new(true), GenerateTaggedPDF: new(true), GenerateDocumentOutline: new(true), TransferMode: "ReturnAsStream",
+		MarginTop: new(margin), MarginLeft: new(margin), MarginRight: new(margin), MarginBottom: &foot,
+	}
+	if p.Footer != "" {
+		foot, params.DisplayHeaderFooter, params.HeaderTemplate = footerMargin, new(true), "<span></span>"
+		params.FooterTemplate = `<div style="font:7pt sans-serif;color:#444;width:100%;padding:0 .3in;display:flex;gap:1em"><span style="flex:1;overflow-wrap:anywhere">` +
+			html.EscapeString(p.Footer) + `</span><span><span class="pageNumber"></span>/<span class="totalPages"></span></span></div>`
+	}
+	media := "print"
+	if !p.PrintStyles {
+		media = "screen"
+		// A page too wide for the smallest scale gets wider paper.
+		p.Width = min(max(p.Width, area.Width*minScale/pixelsPerInch+2*margin), maxPaper)
+		params.Scale = min(max((p.Width-2*margin)*pixelsPerInch/area.Width, minScale), 2)
+		// A frameset is printed on one sheet, whatever its height.
+		if t.frameset {
+			p.Height = min(max(p.Height, area.Height*params.Scale/pixelsPerInch+margin+foot), maxPaper)
+		}
+		if sheets := math.Ceil(area.Height * params.Scale / pixelsPerInch / (p.Height - margin - foot)); sheets > maxPDFPages {
+			params.PageRanges = fmt.Sprintf("1-%d", maxPDFPages)
+			cut = fmt.Sprintf("the PDF is cut off at %d of its %.0f pages", maxPDFPages, sheets)
+		}
+		if area.Width*params.Scale/pixelsPerInch > p.Width {
+			cut = fmt.Sprintf("the PDF is cut off at the right, since the page is %.0f pixels wide", area.Width)
+		}
+		// The page's own @page rules belong to its print styles.
+		side := func(inches float64) string { return fmt.Sprintf("%.3fpx ", inches*pixelsPerInch/params.Scale) }
+		if err := t.runCapture(ctx, "", nil, "paper", "@page {size: auto !important; margin: "+side(margin)+side(margin)+side(foot)+"!important}"); err != nil {
+			return nil, "", err
+		}
+	}
+	params.PaperWidth, params.PaperHeight = p.Width, p.Height
+	if media != t.media {
+		// With no media emulated, the screen has screen styles and the PDF print styles.
+		if _, err := call(ctx, t, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: map[string]string{"screen": "screen"}[media]}); err != nil {
+			return nil, "", err
+		}
+		t.media = media
+	}
+	printed, err := callWithin(ctx, t, t.target, renderTime, page.PrintToPDF, params)
+	if err != nil {
+		return nil, "", err
+	}
+	pdf, err = t.drain(ctx, printed.Stream)
+	return pdf, cut, err
+}
+
+func (t *Tab) drain(ctx context.Context, stream cdpio.StreamHandle) (content []byte, err error) {
+	defer func() { _, _ = call(ctx, t, cdpio.Close, cdpio.CloseParams{Handle: stream}) }()
+	for {
+		part, err := call(ctx, t, cdpio.Read, cdpio.ReadParams{Handle: stream, Size: 1 << 20})
+		if err != nil {
+			return nil, err
+		}
+		if content = append(content, part.Data...); len(content) > maxPDFBytes {
+			return nil, fmt.Errorf("the PDF is larger than the limit of %d MiB", maxPDFBytes>>20)
+		}
+		if part.EOF {
+			return content, nil
+		}
+	}
+}
+
+// MHTML returns the page and what it has loaded, as one file.
+func (t *Tab) MHTML(ctx context.Context) (string, error) {
+	snapshot, err := callWithin(ctx, t, t.target, renderTime, page.CaptureSnapshot, page.CaptureSnapshotParams{Format: "mhtml"})
+	return snapshot.Data, err
+}

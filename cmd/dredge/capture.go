@@ -1,0 +1,90 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dredgehq/dredge/internal/harvest"
+	"github.com/dredgehq/dredge/internal/sheet"
+	"github.com/dredgehq/dredge/storage"
+)
+
+type captureFlags struct {
+	runFlags
+	renditions         renditionFlags
+	as, inputs         []string
+	column, collection string
+}
+
+func (a *app) captureCommand() *cobra.Command {
+	var f captureFlags
+	cmd := &cobra.Command{
+		Use:     "capture URL...",
+		Short:   "Keep archival renditions of pages",
+		Example: "  dredge capture https://museum.example/exhibition\n  dredge capture -i pages.xlsx --as pdf,warc",
+		RunE: func(cmd *cobra.Command, urls []string) error {
+			work, err := f.work(urls)
+			if err != nil {
+				return err
+			}
+			return a.execute(cmd.Context(), work, f.detach)
+		},
+	}
+	f.runFlags.register(cmd, "ignore")
+	f.renditions.register(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.inputs, "input", "i", nil, "a `FILE` of URLs: text, CSV or xlsx; - is standard input")
+	flags.StringVar(&f.column, "column", "", "the `NAME` of the file's column of URLs, if it has several")
+	flags.StringSliceVar(&f.as, "as", []string{"screenshot", "pdf", "dom", "text", "warc"}, "what to keep: a `LIST` of "+strings.Join(harvest.Renditions, ", "))
+	flags.StringVar(&f.collection, "collection", "captures", "the collection to store into")
+	flags.BoolVar(&f.renditions.Snapshot, "snapshot", false, "make a new version even of a page that has not changed")
+	complete(cmd, "as", harvest.Renditions...)
+	return cmd
+}
+
+func (f *captureFlags) work(urls []string) (*harvest.Work, error) {
+	spec, err := f.spec()
+	if err != nil {
+		return nil, err
+	}
+	if spec.Capture, err = f.renditions.capture(); err != nil {
+		return nil, err
+	}
+	if spec.Capture.As, err = renditionList(f.as); err != nil {
+		return nil, err
+	}
+	if spec.Collection = f.collection; storage.CheckCollection(f.collection) != nil {
+		return nil, usagef("--collection: %w", storage.CheckCollection(f.collection))
+	}
+	for _, path := range f.inputs {
+		listed, err := sheet.URLs(path, f.column)
+		if err != nil {
+			return nil, usage(err)
+		}
+		urls = append(urls, listed...)
+	}
+	if len(urls) == 0 {
+		return nil, usagef("capture takes URLs, or a file of them with -i, as in: dredge capture https://museum.example/")
+	}
+	work, err := harvest.Captures(spec, urls)
+	if err != nil {
+		return nil, usage(err)
+	}
+	return work, nil
+}
+
+func renditionList(names []string) (list []string, err error) {
+	for _, name := range names {
+		if name = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(harvest.Renditions, name) {
+			return nil, usagef("--as has %q; choose from %s", name, strings.Join(harvest.Renditions, ", "))
+		}
+		list = append(list, name)
+	}
+	if list == nil {
+		return nil, usagef("--as is empty; choose from %s", strings.Join(harvest.Renditions, ", "))
+	}
+	slices.Sort(list)
+	return slices.Compact(list), nil
+}

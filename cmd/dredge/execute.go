@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/dredgehq/dredge/internal/harvest"
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/storage"
+)
+
+// localPatience is how long a run on one machine waits for a full disk or an absent bucket.
+const localPatience = time.Minute
+
+// execute does a run, or has workers do it, and reports on it.
+func (a *app) execute(ctx context.Context, work *harvest.Work, detach bool) error {
+	if detach && a.redisURL() == "" {
+		return usagef("--detach leaves the run to workers, so it needs --redis")
+	}
+	store, err := a.openStore(ctx, storage.Open)
+	if err != nil {
+		return err
+	}
+	summary, err := a.submit(ctx, store, work, detach)
+	if err != nil || detach {
+		return err
+	}
+	return a.report(store, summary)
+}
+
+func (a *app) submit(ctx context.Context, store *storage.Store, work *harvest.Work, detach bool) (harvest.Summary, error) {
+	var none harvest.Summary
+	queue, err := a.openQueue(ctx, store)
+	if err != nil {
+		return none, err
+	}
+	defer queue.Close()
+	s, err := harvest.Submit(ctx, queue, store, work)
+	if err != nil {
+		return none, err
+	}
+	for _, id := range s.Replaced {
+		a.say("The recipe has changed, so this is a new run. The unfinished run %s is cancelled; its records stay.", id)
+	}
+	if s.Resumed {
+		a.say("Resuming run %s.", s.Run.ID)
+	}
+	if detach {
+		if a.say("Run %s is queued for the workers.", s.Run.ID); a.json {
+			err = printJSON(a, map[string]string{"run": s.Run.ID, "collection": work.Spec.Collection})
+		}
+		return none, err
+	}
+	display := newDisplay(a, work.Spec.Collection)
+	var summary harvest.Summary
+	if a.redisURL() == "" {
+		summary, err = a.workLocally(ctx, queue, store, s, display)
+	} else {
+		summary, err = harvest.Follow(ctx, queue, store, s.Run, display.update)
+	}
+	display.close()
+	_, stopped := errors.AsType[*harvest.StoppedError](err)
+	switch {
+	case err == nil:
+		return summary, nil
+	case ctx.Err() != nil && a.redisURL() != "":
+		return none, errors.New("stopped following the run. The workers go on with it, and the same command follows it again")
+	case ctx.Err() != nil:
+		return none, fmt.Errorf("stopped with %s stored. The same command goes on from here", plural(display.last.Records, "record"))
+	case stopped:
+		return none, fmt.Errorf("%w\nThe run is paused with %s stored. Once the cause is mended, the same command goes on from here", err, plural(display.last.Records, "record"))
+	}
+	return none, err
+}
+
+// workLocally is the cluster's worker, in this process.
+func (a *app) workLocally(ctx context.Context, queue jobs.Queue, store *storage.Store, s harvest.Submission, display *display) (harvest.Summary, error) {
+	unlock, err := a.takeOver(ctx, queue, store, s.Run.ID)
+	if err != nil {
+		return harvest.Summary{}, err
+	}
+	defer unlock()
+	for _, id := range s.Replaced {
+		if unlock, err := a.takeOver(ctx, queue, store, id); err == nil {
+			defer unlock()
+		}
+	}
+	worker := a.newWorker(localWorker(s.Run.ID), queue, store, plainLog(display))
+	worker.Only, worker.Patience = s.Run.ID, localPatience
+	defer worker.Browser.Close()
+
+	ctx, stop := context.WithCancelCause(ctx)
+	var working sync.WaitGroup
+	working.Go(func() { stop(worker.Run(ctx)) })
+	summary, err := harvest.Follow(ctx, queue, store, s.Run, display.update)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	stop(nil)
+	working.Wait()
+	return summary, err
+}
+
+func localWorker(run string) string { return "local-" + run }
+
+// takeOver makes sure that no other process works on a local run, and frees the jobs that a dead one held.
+func (a *app) takeOver(ctx context.Context, queue jobs.Queue, store *storage.Store, run string) (unlock func(), err error) {
+	state, err := a.stateDir(store)
+	if err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(state, run+".lock"))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("lock run %s: %w", run, err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("another dredge on this machine is already doing run %s", run)
+	}
+	unlock = func() {
+		_ = os.Remove(lock.Path())
+		_ = lock.Close()
+	}
+	if err := queue.Recover(ctx, localWorker(run)); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}

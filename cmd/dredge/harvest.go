@@ -1,0 +1,103 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dredgehq/dredge/internal/harvest"
+	"github.com/dredgehq/dredge/internal/recipe"
+)
+
+// recipeFlags are the settings of the commands that follow a recipe.
+type recipeFlags struct {
+	runFlags
+	renditions  renditionFlags
+	vars        []string
+	limit       int
+	maxSearches int
+}
+
+func (f *recipeFlags) register(cmd *cobra.Command, limit int) {
+	f.runFlags.register(cmd, "obey")
+	f.renditions.register(cmd)
+	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "a value for ${name} in the recipe, as `name=value`")
+	cmd.Flags().IntVar(&f.limit, "limit", limit, "stop after `N` records")
+	cmd.Flags().IntVar(&f.maxSearches, "max-searches", 0, "run no more than `N` searches")
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+func (f *recipeFlags) load(path string) (*recipe.Recipe, error) {
+	vars := map[string]string{}
+	for _, pair := range f.vars {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			return nil, usagef("--var %q: write it as name=value", pair)
+		}
+		vars[name] = value
+	}
+	r, err := recipe.Load(path, vars)
+	if err != nil {
+		return nil, usage(err)
+	}
+	return r, nil
+}
+
+// work checks all that can be checked before the first request.
+func (f *recipeFlags) work(r *recipe.Recipe, urls []string, local bool) (*harvest.Work, error) {
+	spec, err := f.spec()
+	if err != nil {
+		return nil, err
+	}
+	if f.limit < 0 || f.maxSearches < 0 {
+		return nil, usagef("--limit and --max-searches cannot be negative")
+	}
+	spec.Limit, spec.MaxSearches = f.limit, f.maxSearches
+	if spec.Capture, err = f.renditions.capture(); err != nil {
+		return nil, err
+	}
+	for _, name := range r.Secrets {
+		if _, ok := secret(name); !ok && local {
+			return nil, usagef("the recipe uses ${secret.%s}; set the environment variable DREDGE_SECRET_%[1]s", name)
+		}
+	}
+	work, err := harvest.Harvest(spec, r, urls)
+	if err != nil {
+		return nil, usage(err)
+	}
+	return work, nil
+}
+
+func (a *app) harvestCommand() *cobra.Command {
+	var f recipeFlags
+	cmd := &cobra.Command{
+		Use:     "harvest RECIPE",
+		Short:   "Harvest a database by a recipe",
+		Long:    "Harvest a database by a recipe. The same command resumes an unfinished run, and after a finished one starts a revisit.",
+		Example: "  dredge harvest museum.yaml\n  dredge harvest museum.yaml --var site=https://museum.example --limit 20",
+		Args:    needs(1, 1, "a recipe"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := f.load(args[0])
+			if err != nil {
+				return err
+			}
+			work, err := f.work(r, nil, a.redisURL() == "")
+			if err != nil {
+				return err
+			}
+			return a.execute(cmd.Context(), work, f.detach)
+		},
+	}
+	f.register(cmd, 0)
+	return cmd
+}
+
+// needs checks the number of arguments; most is -1 for no limit.
+func needs(least, most int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return usagef("%s takes %s, as in: %s", cmd.Name(), what, cmd.UseLine())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,144 @@
+// Command dredge harvests records from behind search forms, and keeps archival renditions of pages.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit codes.
+const (
+	exitFailed  = 1 // could not go on
+	exitUsage   = 2 // bad flags or recipe
+	exitMissing = 3 // finished, but something is missing
+)
+
+// An exitError ends dredge with a code, and with a message unless err is nil.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.err) }
+
+func usage(err error) error { return exitError{exitUsage, err} }
+
+func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
+
+var errMissing = exitError{code: exitMissing}
+
+func main() {
+	// Untouched, this takes no memory, and it spares a small heap most of its collections.
+	ballast := make([]byte, 16<<20)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends dredge at once
+	code := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
+}
+
+// An app holds the settings and streams that all commands share.
+type app struct {
+	stdout, stderr io.Writer
+
+	store, redis, chrome string
+	concurrency          int
+	json                 bool
+	local                bool // work on this machine, whatever the flags say
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	a := &app{stdout: stdout, stderr: stderr}
+	started := false
+	root := &cobra.Command{
+		Use:     "dredge",
+		Short:   "Harvest records from behind search forms, and keep archival copies of pages",
+		Example: "  dredge demo\n  dredge capture https://museum.example/exhibition\n  dredge harvest museum.yaml\n  dredge export --format csv -o museum.csv",
+		Version: version(), SilenceUsage: true, SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			started = true
+			if a.concurrency < 0 || a.concurrency > maxConcurrency {
+				return usagef("--concurrency is %d; it must lie between 1 and %d", a.concurrency, maxConcurrency)
+			}
+			return nil
+		},
+	}
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.store, "store", "", "where records are kept: a folder, or s3://bucket/prefix ($DREDGE_STORE; default ./dredge-data)")
+	flags.StringVar(&a.redis, "redis", "", "the URL of a queue shared with workers ($DREDGE_REDIS; default: work on this machine)")
+	flags.StringVar(&a.chrome, "chrome", "", "Chrome's path ($DREDGE_CHROME; default: found on this machine)")
+	flags.IntVar(&a.concurrency, "concurrency", 0, "how many pages are open at once (default: from cores and memory)")
+	flags.BoolVar(&a.json, "json", false, "print the result as JSON on standard output")
+	root.AddCommand(a.commands()...)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	exit, coded := errors.AsType[exitError](err)
+	switch {
+	case coded:
+	case !started || strings.HasPrefix(err.Error(), "required flag"):
+		exit = exitError{exitUsage, fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())}
+	default:
+		exit = exitError{exitFailed, err}
+	}
+	if exit.err != nil {
+		a.say("dredge: %v", exit.err)
+	}
+	return exit.code
+}
+
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.demoCommand(), a.harvestCommand(), a.captureCommand(), a.tryCommand(), a.workerCommand(),
+		a.exportCommand(), a.verifyCommand(), a.doctorCommand(),
+	}
+}
+
+// say prints a message on standard error.
+func (a *app) say(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stderr, printable(fmt.Sprintf(format, args...)))
+}
+
+// print prints a line of a command's result.
+func (a *app) print(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stdout, printable(fmt.Sprintf(format, args...)))
+}
+
+// printable keeps harvested text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return '\uFFFD'
+		}
+		return r
+	}, text)
+}
+
+const release = "0.1.0"
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" && len(setting.Value) >= 8 {
+				return release + "+" + setting.Value[:8]
+			}
+		}
+	}
+	return release
+}

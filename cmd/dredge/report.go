@@ -1,0 +1,103 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dredgehq/dredge/internal/harvest"
+	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/storage"
+)
+
+const maxShown = 10
+
+// report tells how a run went, and returns the error that sets the exit code.
+func (a *app) report(store *storage.Store, s harvest.Summary) error {
+	if a.json {
+		if err := printJSON(a, s); err != nil {
+			return err
+		}
+	}
+	if s.Error != "" {
+		a.sayBlocked(s)
+		return errors.New(s.Error)
+	}
+	folder := path.Join(s.Collection, "runs", s.Run)
+	a.say("%s: %s%s, in %s.", s.Collection, plural(s.Records, "record"), changes(s), s.Ended.Sub(s.Started))
+	if s.Searches > 0 || s.Coverage.Expected != nil {
+		a.say("Coverage: %s. %s", s.Coverage.Verdict, s.Coverage.Reason)
+	}
+	for _, capped := range s.Coverage.Capped[:min(len(s.Coverage.Capped), 3)] {
+		a.say("  %s", describeCapped(capped))
+	}
+	a.sayFaults(s, store.Locate(path.Join(folder, harvest.FailuresFile)))
+	if s.Records > 0 {
+		a.say("Pages read: %s in Chrome, %s by plain HTTP.", count(s.Pages.Chrome), count(s.Pages.HTTP))
+		a.say("Records: %s", store.Locate(path.Join(s.Collection, "records")))
+	}
+	if !s.Whole() {
+		return errMissing
+	}
+	return nil
+}
+
+func changes(s harvest.Summary) string {
+	var parts []string
+	for _, part := range []struct {
+		n    int
+		word string
+	}{{s.New, "new"}, {s.Changed, "changed"}, {s.Unchanged, "unchanged"}, {s.Gone, "gone from the site"}} {
+		if part.n > 0 {
+			parts = append(parts, count(part.n)+" "+part.word)
+		}
+	}
+	if parts == nil {
+		return ""
+	}
+	return " (" + strings.Join(parts, ", ") + ")"
+}
+
+// sayFaults lists what went wrong or needs a look. all, if not empty, is where every failure is listed.
+func (a *app) sayFaults(s harvest.Summary, all string) {
+	if s.Failed+s.Invalid > 0 {
+		a.say("Not stored: %s failed, %s invalid.", count(s.Failed), count(s.Invalid))
+		for _, f := range s.Failures[:min(len(s.Failures), maxShown)] {
+			a.say("  %s: %s", f.URL, f.Reason)
+		}
+		if s.Failed+s.Invalid > maxShown && all != "" {
+			a.say("  All are listed in %s", all)
+		}
+	}
+	if n := len(s.Conflicts); n > 0 {
+		a.say("Conflict: %s had an id that a different record already has. Both are kept, the second as in %s.", plural(n, "record"), s.Conflicts[0])
+	}
+	if s.Warned > 0 {
+		a.say("Warnings: see \"warnings\" in %s.", plural(s.Warned, "record"))
+	}
+	if s.Absent > 0 {
+		a.say("Absent: the site has no page at %s.", plural(s.Absent, "address"))
+	}
+	for _, notice := range s.Notices {
+		a.say("Note: %s", notice)
+	}
+	a.sayBlocked(s)
+}
+
+func (a *app) sayBlocked(s harvest.Summary) {
+	for _, host := range s.Blocked[:min(len(s.Blocked), maxShown)] {
+		a.say("Blocked: %s is a private address that nobody named. If pages should reach it, add --allow-host %[1]s", host)
+	}
+}
+
+func describeCapped(c plan.Capped) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(c.Search)) {
+		parts = append(parts, fmt.Sprintf("%s = %s", name, c.Search[name]))
+	}
+	return fmt.Sprintf("Cut off at %s: %s. %s", count(c.Got), cmp.Or(strings.Join(parts, ", "), "the search for everything"), c.Advice)
+}

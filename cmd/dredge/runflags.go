@@ -1,0 +1,87 @@
+package main
+
+import (
+	"encoding/pem"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/harvest"
+	"github.com/dredgehq/dredge/internal/sheet"
+)
+
+// runFlags are the settings of every command that visits a site.
+type runFlags struct {
+	rate     float64
+	allow    []string
+	caCert   string
+	insecure bool
+	robots   string
+	detach   bool
+}
+
+func (f *runFlags) register(cmd *cobra.Command, robots string) {
+	flags := cmd.Flags()
+	flags.Float64Var(&f.rate, "rate", 2, "requests a second to one host, over all workers; 0 is no limit")
+	flags.StringSliceVar(&f.allow, "allow-host", nil, "a private `HOST[:PORT]` that pages may reach")
+	flags.StringVar(&f.caCert, "ca-cert", "", "a `FILE` with a certificate authority to trust")
+	flags.BoolVar(&f.insecure, "insecure", false, "accept a site's broken certificate")
+	flags.StringVar(&f.robots, "robots", robots, "obey or ignore robots.txt; ignore is for sites that gave permission")
+	flags.BoolVar(&f.detach, "detach", false, "with --redis: queue the run and return at once")
+	complete(cmd, "robots", "obey", "ignore")
+}
+
+func complete(cmd *cobra.Command, flag string, choices ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f *runFlags) spec() (harvest.Spec, error) {
+	s := harvest.Spec{Rate: f.rate, IgnoreRobots: f.robots == "ignore"}
+	if math.IsNaN(f.rate) || f.rate < 0 || f.rate > 0 && f.rate < 1e-4 || math.IsInf(f.rate, 0) {
+		return s, usagef("--rate is %v; give requests a second, such as 2 or 0.5, or 0 for no limit", f.rate)
+	}
+	if f.robots != "obey" && f.robots != "ignore" {
+		return s, usagef("--robots is %q; it must be obey or ignore", f.robots)
+	}
+	s.Network = fetch.Policy{
+		Allow: f.allow, Insecure: f.insecure,
+		Agent: fmt.Sprintf("Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; dredge/%s) Chrome/156.0.0.0 Safari/537.36", release),
+	}
+	if f.caCert != "" {
+		var err error
+		if s.Network.CACert, err = readCertificates(f.caCert); err != nil {
+			return s, usagef("--ca-cert: %w", err)
+		}
+	}
+	if _, err := fetch.New(s.Network); err != nil {
+		return s, usage(err)
+	}
+	return s, nil
+}
+
+// readCertificates returns a file's certificates alone: a key beside them must not travel with the run.
+func readCertificates(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	// DER, as Windows exports it, is one ASN.1 sequence.
+	if len(content) > 1 && content[0] == 0x30 && content[1] >= 0x80 {
+		return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: content})), nil
+	}
+	text, err := sheet.Decode(content)
+	var all strings.Builder
+	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			all.Write(pem.EncodeToMemory(block))
+		}
+	}
+	if err != nil || all.Len() == 0 {
+		return "", fmt.Errorf("%s holds no certificate (one begins with -----BEGIN CERTIFICATE-----)", path)
+	}
+	return all.String(), nil
+}

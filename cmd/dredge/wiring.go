@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/dredgehq/dredge/browser"
+	"github.com/dredgehq/dredge/internal/harvest"
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/jobs/redis"
+	"github.com/dredgehq/dredge/jobs/sqlite"
+	"github.com/dredgehq/dredge/storage"
+	"github.com/dredgehq/dredge/storage/dir"
+	"github.com/dredgehq/dredge/storage/s3"
+)
+
+const (
+	maxConcurrency = 512
+	memoryPerTab   = 400 << 20
+)
+
+func (a *app) storeName() string  { return cmp.Or(a.store, os.Getenv("DREDGE_STORE"), "dredge-data") }
+func (a *app) chromePath() string { return cmp.Or(a.chrome, os.Getenv("DREDGE_CHROME")) }
+
+func (a *app) redisURL() string {
+	if a.local {
+		return ""
+	}
+	return cmp.Or(a.redis, os.Getenv("DREDGE_REDIS"))
+}
+
+func openObjects(ctx context.Context, name string) (storage.Objects, error) {
+	if strings.HasPrefix(name, "s3://") {
+		return s3.Open(ctx, name)
+	}
+	if strings.Contains(name, "://") {
+		return nil, usagef("--store is a folder or s3://bucket/prefix; for MinIO, give its address in AWS_ENDPOINT_URL")
+	}
+	return dir.Open(name)
+}
+
+// openStore opens the store with storage.Open, or with storage.OpenExisting for a command that only reads.
+func (a *app) openStore(ctx context.Context, open func(context.Context, storage.Objects) (*storage.Store, error)) (*storage.Store, error) {
+	objects, err := openObjects(ctx, a.storeName())
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, objects)
+}
+
+// stateDir is the folder for this machine's own files about a store.
+func (a *app) stateDir(store *storage.Store) (string, error) {
+	path := filepath.Join(a.storeName(), ".dredge")
+	if strings.HasPrefix(a.storeName(), "s3://") {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return "", fmt.Errorf("find a folder for the local queue: %w", err)
+		}
+		path = filepath.Join(cache, "dredge", "stores", fmt.Sprintf("%.8x", sha256.Sum256([]byte(store.ID()))))
+	}
+	return path, os.MkdirAll(path, 0o755)
+}
+
+func (a *app) openQueue(ctx context.Context, store *storage.Store) (jobs.Queue, error) {
+	if url := a.redisURL(); url != "" {
+		return redis.Open(ctx, url)
+	}
+	state, err := a.stateDir(store)
+	if err != nil {
+		return nil, err
+	}
+	return sqlite.Open(ctx, filepath.Join(state, "queue.db"))
+}
+
+// newWorker returns a worker, whose Browser the caller closes.
+func (a *app) newWorker(name string, queue jobs.Queue, store *storage.Store, log *slog.Logger) *harvest.Worker {
+	return &harvest.Worker{
+		Name: name, Queue: queue, Store: store, Log: log, Version: version(), Secret: secret,
+		Concurrency: cmp.Or(a.concurrency, defaultConcurrency()),
+		Browser:     browser.NewPool(browser.Options{Chrome: a.chromePath(), Warn: func(message string) { log.Warn(message) }}),
+	}
+}
+
+func secret(name string) (string, bool) { return os.LookupEnv("DREDGE_SECRET_" + name) }
+
+func defaultConcurrency() int {
+	n := min(max(2*runtime.GOMAXPROCS(0), 4), 32)
+	if memory := memoryLimit(); memory > 0 {
+		n = min(n, max(int(memory/memoryPerTab), 1))
+	}
+	return n
+}
+
+// memoryLimit is the memory of the container or the machine, or 0 where that cannot be read.
+func memoryLimit() (bytes int64) {
+	if info, err := os.ReadFile("/proc/meminfo"); err == nil {
+		_, _ = fmt.Sscanf(string(info), "MemTotal: %d kB", &bytes)
+		bytes <<= 10
+	}
+	for _, path := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
+		text, _ := os.ReadFile(path)
+		if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil && limit < bytes {
+			bytes = limit
+		}
+	}
+	return bytes
+}
+
+func printJSON[T any](a *app, v T) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}

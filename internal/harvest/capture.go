@@ -1,0 +1,141 @@
+package harvest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/selector"
+	"github.com/dredgehq/dredge/internal/weburl"
+	"github.com/dredgehq/dredge/storage"
+)
+
+// capture stores the page at the task's URL, or the file that it serves.
+func (j *job) capture(ctx context.Context) error {
+	j.beginRecord()
+	d, err := j.captureDraft(ctx, fetch.Request{URL: j.task.URL})
+	if err != nil {
+		return err
+	}
+	d.Record.ID, d.Record.URL, d.Unique, d.Snapshot = j.task.URL, j.task.URL, true, j.run.spec.Capture.Snapshot
+	return j.store(ctx, d)
+}
+
+func (j *job) captureDraft(ctx context.Context, r fetch.Request) (*draft, error) {
+	resp, err := j.fetch(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Close()
+	if status, ok := errors.AsType[*fetch.StatusError](resp.Err()); ok && status.Passing() {
+		return nil, status
+	}
+	d := j.newDraft(nil, nil)
+	d.Record.Status = resp.Status
+	j.noteFinalURL(d, resp.URL)
+	head, err := resp.Head()
+	switch {
+	case err != nil:
+		return nil, err
+	case resp.Status/100 != 2 || resp.Status == http.StatusNoContent || resp.Status == http.StatusResetContent:
+		_, _ = resp.Page() // for the WARC
+		return d, nil
+	case !resp.IsPage() || len(head) == 0 && resp.Header.Get("Content-Type") == "":
+		return d, j.keepFile(d, storage.File{Role: roleOriginal, Type: resp.Type(), URL: j.shownURL(resp.URL)}, resp)
+	}
+	page, err := resp.Page()
+	if err != nil {
+		return nil, err
+	}
+	return j.capturePage(ctx, d, page, r.Referer == "")
+}
+
+func (j *job) capturePage(ctx context.Context, d *draft, page *fetch.Page, first bool) (*draft, error) {
+	tab, err := j.show(ctx, page)
+	if err != nil {
+		return nil, err
+	}
+	v, err := j.rest(ctx, &view{tab: tab}, want{judge: func(v *view) verdict {
+		if v.shown.Download == "" && saysLoading(v.Root) && len(v.Text()) < 500 {
+			return verdict{wait: placeholderWait}
+		}
+		return verdict{}
+	}})
+	if err != nil {
+		return nil, err
+	}
+	j.out.Rendered++
+	if v.shown.Download != "" && first {
+		return j.captureDraft(ctx, fetch.Request{URL: v.shown.Download, Referer: v.URL})
+	}
+	j.noteFinalURL(d, v.URL)
+	if d.Record.Status = v.status; v.status >= 400 || v.shown.Failure != "" {
+		// The page has sent the browser on to an error.
+		err := j.trouble(v.shown)
+		if status, ok := errors.AsType[*fetch.StatusError](err); ok && !status.Passing() {
+			return d, nil
+		}
+		j.heed(ctx, err)
+		return nil, err
+	}
+	if err := j.renditions(ctx, v, d); err != nil {
+		d.close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (j *job) noteFinalURL(d *draft, url string) {
+	if final, err := pageURL(url); err == nil && final != j.task.URL {
+		d.Record.Provenance.FinalURL = j.run.redact(final)
+	}
+}
+
+// describePage gives a captured page its title, and the digest that tells whether it has changed.
+func (j *job) describePage(d *draft, v *view) {
+	if title := v.Title(); title != "" {
+		d.Record.Fields, _ = extractors.Values{{Name: "title", Text: j.run.redact(title)}}.MarshalJSON()
+	}
+	parts := []string{v.Text()}
+	for n := range selector.Elements(v.Root) {
+		if n.Data == "img" {
+			parts = append(parts, weburl.WithoutSession(selector.Get(n, "src")))
+		}
+	}
+	d.Content = digest(parts...)
+}
+
+// warnUnfinished says what a page had not loaded when its renditions were made.
+func (j *job) warnUnfinished(d *draft, v *view) {
+	p := v.shown
+	if p.Waited == "busy" {
+		d.warn("the page was still changing when the wait for it ended")
+	}
+	for _, url := range p.Open[:min(len(p.Open), 3)] {
+		d.warn("the page's request for %s was still open when the wait for it ended", weburl.WithoutSession(url))
+	}
+	var lost []string
+	for _, f := range p.Failed {
+		why := fmt.Sprint(f.Status)
+		if err := j.visitor.net.Trouble(f.URL); err != nil {
+			why = err.Error()
+		} else if f.Status == 0 {
+			why = "it could not be read"
+		}
+		if line := fmt.Sprintf("%s (%s)", weburl.WithoutSession(f.URL), why); !strings.HasSuffix(f.URL, "/favicon.ico") && !slices.Contains(lost, line) {
+			lost = append(lost, line)
+		}
+	}
+	if len(lost) > 0 {
+		d.warn("%d parts of the page did not load: %s", len(lost), strings.Join(lost[:min(len(lost), 5)], "; "))
+	}
+}
+
+// captureTime is the longest that one page's renditions may take.
+const captureTime = 5 * time.Minute

@@ -1,0 +1,154 @@
+package harvest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/internal/selector"
+)
+
+func inputType(n *html.Node) string {
+	if n.Data != "input" {
+		return ""
+	}
+	return strings.ToLower(selector.Get(n, "type"))
+}
+
+func isControl(n *html.Node) bool {
+	return n.Data == "select" || n.Data == "textarea" || n.Data == "input" && !isButton(n)
+}
+
+func isButton(n *html.Node) bool {
+	return n.Data == "button" || slices.Contains([]string{"submit", "image", "button", "reset"}, inputType(n))
+}
+
+func isSwitch(n *html.Node) bool {
+	role := selector.Get(n, "role")
+	return inputType(n) == "checkbox" || role == "checkbox" || role == "switch"
+}
+
+// controlIn returns the control that a match stands for: itself, or the one inside a wrapper, a label or a web component.
+func controlIn(n *html.Node) *html.Node {
+	if isControl(n) || isSwitch(n) || selector.Has(n, "contenteditable") {
+		return n
+	}
+	var found *html.Node
+	for inner := range selector.Elements(n) {
+		if inner.Data == "select" {
+			return inner
+		}
+		if found == nil && isControl(inner) && inputType(inner) != "hidden" {
+			found = inner
+		}
+	}
+	if id := selector.Get(n, "for"); found == nil && id != "" {
+		found = nearest(n, func(e *html.Node) bool { return selector.Get(e, "id") == id })
+	}
+	return found
+}
+
+// nearest returns the element that fits and is closest to n in the tree, since ids repeat in frames and shadow roots.
+func nearest(n *html.Node, fits func(*html.Node) bool) *html.Node {
+	for ; n != nil; n = n.Parent {
+		for e := range selector.Elements(n) {
+			if fits(e) {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+func enclosing(n *html.Node, tag string) *html.Node {
+	for ; n != nil; n = n.Parent {
+		if selector.Tag(n) == tag {
+			return n
+		}
+	}
+	return nil
+}
+
+// A choice is an option of a select, or a button of a radio group.
+type choice struct {
+	plan.Option
+	node *html.Node
+}
+
+// choices returns what a select or a radio button's group offers, and false for any other control.
+func choices(control *html.Node) (all []choice, ok bool) {
+	if control.Data == "select" {
+		for n := range selector.Elements(control) {
+			if n.Data == "option" {
+				all = append(all, choice{plan.Option{Value: optionValue(n), Label: selector.Text(n)}, n})
+			}
+		}
+		return all, true
+	}
+	if inputType(control) != "radio" {
+		return nil, false
+	}
+	group := enclosing(control, "form")
+	if group == nil {
+		group = enclosing(control, "html")
+	}
+	for n := range selector.Elements(group) {
+		if inputType(n) == "radio" && selector.Get(n, "name") == selector.Get(control, "name") {
+			value, _ := selector.Attr(n, "value")
+			all = append(all, choice{plan.Option{Value: value, Label: radioLabel(n)}, n})
+		}
+	}
+	return all, true
+}
+
+func optionValue(option *html.Node) string {
+	if value, ok := selector.Attr(option, "value"); ok {
+		return value
+	}
+	return selector.Text(option)
+}
+
+func radioLabel(radio *html.Node) string {
+	label := enclosing(radio, "label")
+	if id := selector.Get(radio, "id"); label == nil && id != "" {
+		label = nearest(radio, func(e *html.Node) bool { return e.Data == "label" && selector.Get(e, "for") == id })
+	}
+	switch {
+	case label != nil:
+		return selector.Text(label)
+	case radio.NextSibling != nil && radio.NextSibling.Type == html.TextNode:
+		return selector.Collapse(radio.NextSibling.Data)
+	}
+	return selector.Get(radio, "aria-label")
+}
+
+// offered returns the choices that a search can be made with.
+func offered(all []choice) (options []plan.Option) {
+	for _, c := range all {
+		if strings.TrimSpace(c.Value) != "" && !selector.Has(c.node, "disabled") {
+			options = append(options, c.Option)
+		}
+	}
+	return options
+}
+
+// pick finds a choice by its value or, failing that, by what a person reads.
+func pick(all []choice, control *html.Node, value string) (*html.Node, error) {
+	for _, fits := range []func(choice) bool{
+		func(c choice) bool { return c.Value == value },
+		func(c choice) bool { return selector.Fold(c.Label) == selector.Fold(value) },
+		func(c choice) bool { return value == "true" && c.node == control },
+	} {
+		if i := slices.IndexFunc(all, fits); i >= 0 {
+			return all[i].node, nil
+		}
+	}
+	var names []string
+	for _, c := range all[:min(len(all), 12)] {
+		names = append(names, fmt.Sprintf("%q", c.Label))
+	}
+	return nil, fmt.Errorf("it has no choice %q among its %d (%s)", value, len(all), strings.Join(names, ", "))
+}

@@ -1,0 +1,140 @@
+package harvest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/storage"
+)
+
+const maxWarnings = 30
+
+// A draft is a record on its way to the store.
+type draft struct {
+	storage.Draft
+	empty []string
+	words []string
+}
+
+func (j *job) newDraft(v *view, found map[string]string) *draft {
+	d := &draft{}
+	d.Record = storage.Record{Collection: j.run.spec.Collection, Provenance: storage.Provenance{
+		Run: j.run.id, Scope: j.run.spec.Scope, Search: found, Dredge: j.worker.Version, Via: "http",
+	}}
+	if v != nil {
+		d.Record.Status = v.status
+		j.noteChrome(d, v)
+	}
+	return d
+}
+
+func (j *job) noteChrome(d *draft, v *view) {
+	if p := &d.Record.Provenance; v.shown != nil {
+		p.Via, p.Chrome, p.Waited = "chrome", j.worker.Browser.Version(), v.shown.Waited
+	}
+}
+
+func (d *draft) warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); len(d.Record.Warnings) < maxWarnings && !slices.Contains(d.Record.Warnings, text) {
+		d.Record.Warnings = append(d.Record.Warnings, text)
+	}
+}
+
+func (d *draft) setValues(r *run, read reading) {
+	d.Record.Fields, _ = read.Values.MarshalJSON()
+	for _, f := range r.recipe.Record.Fields {
+		if _, ok := read.Values.Get(f.Name); !ok {
+			d.empty = append(d.empty, f.Name)
+		}
+	}
+	if r.wantsWords() {
+		for text := range read.Values.Texts() {
+			d.words = append(d.words, plan.Words(text)...)
+		}
+		slices.Sort(d.words)
+		d.words = slices.Compact(d.words)
+	}
+}
+
+func (d *draft) attach(file storage.File, content *storage.Blob) {
+	file.CapturedAt = time.Now().UTC().Truncate(time.Second)
+	d.Record.Files, d.Blobs = append(d.Record.Files, file), append(d.Blobs, content)
+}
+
+func (d *draft) close() {
+	for _, blob := range d.Blobs {
+		_ = blob.Close()
+	}
+}
+
+// stage spools what write produces.
+func (j *job) stage(write func(io.Writer) error) (*storage.Blob, error) {
+	r, w := io.Pipe()
+	var writing sync.WaitGroup
+	writing.Go(func() { w.CloseWithError(write(w)) })
+	blob, err := j.worker.Store.Stage(r)
+	r.CloseWithError(err)
+	writing.Wait()
+	return blob, err
+}
+
+// admitRecord keeps a run to its --limit, over all workers.
+func (j *job) admitRecord(ctx context.Context, id string) error {
+	limit := j.run.spec.Limit
+	if limit == 0 {
+		return nil
+	}
+	seated, err := j.worker.Queue.Hold(ctx, jobs.Seat{Run: j.run.id, Kind: "record", Limit: limit, Holder: digest(id)}, 365*24*time.Hour)
+	if err == nil && !seated {
+		return errLimit
+	}
+	return err
+}
+
+// save stores a draft and closes it. It is safe for concurrent use.
+func (j *job) save(ctx context.Context, d *draft) (held, error) {
+	defer d.close()
+	for i, warning := range d.Record.Warnings {
+		d.Record.Warnings[i] = j.run.redact(warning)
+	}
+	var saved storage.Saved
+	err := j.worker.persist(ctx, func() (err error) {
+		saved, err = j.worker.Store.Save(ctx, d.Draft)
+		return err
+	})
+	if err != nil {
+		return held{}, fmt.Errorf("store %s: %w", d.Record.ID, err)
+	}
+	return held{
+		ID: saved.ID, Version: saved.Version, Change: saved.Change, Conflict: saved.Conflict,
+		Warned: len(d.Record.Warnings) > 0, Empty: d.empty, Words: d.words,
+	}, nil
+}
+
+// A saver stores a list's records while the next ones are read.
+type saver struct {
+	group errgroup.Group
+	mu    sync.Mutex
+	held  []held
+}
+
+func (s *saver) save(ctx context.Context, j *job, d *draft, hit string) {
+	s.group.Go(func() error {
+		record, err := j.save(ctx, d)
+		if err == nil {
+			record.Hit = hit
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.held = append(s.held, record)
+		}
+		return err
+	})
+}

@@ -1,0 +1,308 @@
+package harvest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"golang.org/x/net/html"
+
+	"github.com/dredgehq/dredge/browser"
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/jobs"
+)
+
+const (
+	// A list is given up after this many setbacks with no new hit between them.
+	maxSetbacks = 3
+	maxHits     = 5_000_000
+)
+
+// errLostPlace means that the list has to be found again from its first page.
+var errLostPlace = errors.New("the result list was lost while a detail was open")
+
+// A lister pages through one result list.
+type lister struct {
+	*job
+	found  map[string]string // the search, for provenance
+	result plan.Result
+	done   map[string]bool // hits that have been dealt with, by their place
+	tries  map[string]int
+	last   string // the reading of the last detail that opened in place
+
+	// Of the present pass through the list:
+	pages  map[string]bool
+	ahead  *fetch.Request // the next page, if a link leads to it
+	number int            // of the page
+}
+
+// list runs a search, or opens a list, and deals with each of its hits.
+func (j *job) list(ctx context.Context) error {
+	j.out.List = j.lease.Key
+	j.beginList()
+	if j.task.Search.Options != nil {
+		return j.inSession(ctx, j.readOptions)
+	}
+	l := &lister{job: j, result: plan.Result{Task: *j.task.Search}, done: map[string]bool{}, tries: map[string]int{}}
+	if j.task.Search.List == "" {
+		l.found = j.run.form.Describe(*j.task.Search)
+	}
+	for setbacks := 0; ; {
+		before := len(l.done)
+		err := j.admit(ctx)
+		if err == nil {
+			err = l.pass(ctx)
+		}
+		if err == nil {
+			break
+		}
+		if len(l.done) > before {
+			setbacks = 0
+		}
+		expired := errors.Is(err, errExpired)
+		// With nothing to lose, the queue's own retry is the better one.
+		hopeless := ctx.Err() != nil || beyondPage(err) || is[missingError](err) || j.visitor.broken() || len(l.done) == 0 && !expired
+		if setbacks++; hopeless {
+			return err
+		}
+		if setbacks > maxSetbacks || !expired && lasts(err, setbacks) {
+			if len(l.done) == 0 {
+				return err
+			}
+			l.giveUp(err)
+			break
+		}
+		if expired {
+			j.visitor.admitted = false
+		} else if !errors.Is(err, errLostPlace) {
+			if err := sleep(ctx, jobs.Backoff(setbacks)/2); err != nil {
+				return err
+			}
+		}
+	}
+	l.result.Hits = len(l.done)
+	j.out.Result = &l.result
+	return nil
+}
+
+// giveUp ends a list that cannot be paged further. Where the site stated a
+// total, that may be its cap, and the planner sees that the search was cut off.
+func (l *lister) giveUp(err error) {
+	if l.result.Total != nil && (errors.Is(err, errNoHits) || is[*fetch.StatusError](err) && lasts(err, 1)) {
+		return
+	}
+	if errors.Is(err, errNoHits) && l.run.recipe.Results.Empty == nil && !errors.Is(err, errBlank) {
+		return // a site may well offer one page more than it has
+	}
+	l.result.Doubt = fmt.Sprintf("paging broke off after %d hits: %v", len(l.done), err)
+	l.fail(l.lease.Key+" paging", l.task.URL, errors.New(l.result.Doubt))
+}
+
+// pass goes through the list from its first page, or from where the last pass broke off.
+func (l *lister) pass(ctx context.Context) error {
+	v, err := l.resume(ctx)
+	for err == nil {
+		var page listing
+		if l.run.recipe.Results.Item == nil {
+			return l.single(ctx, v)
+		}
+		if page, err = l.check(ctx, v); err != nil || len(page.hits) == 0 {
+			return err
+		}
+		if l.pages[page.signature] && l.run.recipe.Results.Next != nil {
+			return nil
+		}
+		l.pages[page.signature] = true
+		if v, err = l.take(ctx, v, page); err != nil {
+			l.ahead = nil
+			return err
+		}
+		if len(l.done) > maxHits {
+			return &fetch.LastingError{Err: fmt.Errorf("the list goes on past the limit of %d hits", maxHits)}
+		}
+		total := l.result.Total
+		if probe := l.task.Search.Probe; probe > 0 && total != nil && total.N > probe && l.short() {
+			l.result.Probed = true
+			return nil
+		}
+		if v, err = l.advance(ctx, v, page); v == nil {
+			break
+		}
+	}
+	return err
+}
+
+func (l *lister) resume(ctx context.Context) (*view, error) {
+	if ahead := l.ahead; ahead != nil && !l.run.recipe.Results.SessionLinks {
+		v, err := l.open(ctx, *ahead, l.expectList(nil, 0))
+		if err != nil {
+			return nil, err
+		}
+		// Where the search lived in a session that is gone, the address now shows something else.
+		if page := l.listing(v); len(page.hits) > 0 && !l.pages[page.signature] && fmt.Sprint(page.total) == fmt.Sprint(l.result.Total) {
+			return v, nil
+		}
+	}
+	l.pages, l.ahead, l.number = map[string]bool{}, nil, 1
+	return l.firstPage(ctx, func(before *view) want {
+		if l.run.recipe.Results.Item == nil {
+			return l.expectRecord(nil, "")
+		}
+		return l.expectList(before, changeWait)
+	})
+}
+
+var errNoHits = errors.New("the page shows neither hits nor a sign that there are none")
+
+// check reads a page of the list, and tells an empty list from a page that failed.
+func (l *lister) check(ctx context.Context, v *view) (listing, error) {
+	results, search := l.run.recipe.Results, l.run.recipe.Search
+	page := l.listing(v)
+	first, counted := l.number == 1, search != nil && search.Total != nil
+	item := fmt.Sprintf("results.item %q", results.Item)
+	if first && (page.total != nil || len(l.done) == 0) {
+		l.result.Total = page.total
+	}
+	if len(page.hits) > 0 {
+		l.matched(ctx, v, item, true, true)
+		if counted && first {
+			l.matched(ctx, v, fmt.Sprintf("search.total %q", search.Total.Text), page.total != nil, false)
+			if l.result.Total == nil {
+				l.result.Doubt = fmt.Sprintf("search.total %q gives no number", search.Total.Text)
+			}
+		}
+		return page, nil
+	}
+	if err := l.pageFailure(v); err != nil && (!page.empty || l.lease.Attempt < jobs.MaxAttempts) {
+		return page, err
+	}
+	switch {
+	case page.empty && len(l.done) == 0:
+		l.result.Empty = true
+	case !first && l.result.Total != nil && !l.short(), !first && page.empty:
+	case blank(v):
+		return page, fmt.Errorf("%w: %w", errNoHits, errBlank)
+	case len(l.done) > 0:
+		return page, errNoHits
+	case counted || results.Empty != nil:
+		err := fmt.Errorf("%s matches nothing on %s: %w", item, v.URL, errNoHits)
+		if l.lease.Attempt < 3 {
+			return page, err
+		}
+		return page, &fetch.LastingError{Err: l.withScreenshot(ctx, v, err)}
+	default:
+		l.matched(ctx, v, item, false, true)
+	}
+	return page, nil
+}
+
+// short reports whether the site has stated, or may have, more hits than it has shown.
+func (l *lister) short() bool {
+	total := l.result.Total
+	return total != nil && (len(l.done) < total.N || total.AtLeast)
+}
+
+// patience is how long to wait for more hits: longer if the site has promised them.
+func (l *lister) patience() time.Duration {
+	if capped := l.run.form.Cap > 0 && len(l.done) >= l.run.form.Cap; l.short() && !capped {
+		return contentWait
+	}
+	return changeWait
+}
+
+// advance brings the next hits into view. At the end of the list it returns nil.
+func (l *lister) advance(ctx context.Context, v *view, page listing) (*view, error) {
+	results := l.run.recipe.Results
+	l.ahead = nil
+	if results.Scroll {
+		return l.scroll(ctx, v, page)
+	}
+	if l.pager(v.Document) == nil {
+		return nil, nil
+	}
+	if err := l.report(ctx); err != nil {
+		return nil, err
+	}
+	p := push{action: "next", target: target{name: "the link to more results", optional: true, find: func(doc *extractors.Document) (*html.Node, error) {
+		if n := l.pager(doc); n != nil {
+			return n, nil
+		}
+		return nil, errNoMatch
+	}}}
+	// Only a link to another address can be relied on to give the same page again.
+	if request, plain := p.request(v); plain && request.Form == nil && results.Next != nil && request.URL != v.URL {
+		l.ahead = &request
+	}
+	if results.More != nil {
+		p.action = ""
+	}
+	l.number++
+	next, err := l.push(ctx, v, p, l.expectList(v, l.patience()))
+	if err != nil || l.listing(next).signature != page.signature {
+		return next, err
+	}
+	return nil, l.stalled(next)
+}
+
+// stalled tells the end of a list from a failed request for more of it.
+func (l *lister) stalled(v *view) error {
+	if l.result.Total != nil && !l.short() {
+		return nil
+	}
+	if v.shown != nil && len(v.shown.Open) > 0 && saysLoading(v.Root) {
+		return fmt.Errorf("the request for more results %w", fetch.ErrTimeout)
+	}
+	return l.pageFailure(v)
+}
+
+func (l *lister) scroll(ctx context.Context, v *view, page listing) (*view, error) {
+	if err := l.report(ctx); err != nil {
+		return nil, err
+	}
+	l.number++
+	for stale := 0; ; {
+		var items []*html.Node
+		for _, h := range l.listing(v).hits {
+			items = append(items, h.item)
+		}
+		if err := l.turn(ctx, v.URL); err != nil {
+			return nil, err
+		}
+		moved, err := v.tab.Scroll(ctx, v.shown, items)
+		if err != nil {
+			if stale++; !errors.Is(err, browser.ErrStale) || stale > 5 {
+				return nil, err
+			}
+			moved = true
+		}
+		patience := l.patience()
+		// While the list still moves it has not ended, and with every stated hit in hand there is nothing to wait for.
+		if moved || l.result.Total != nil && !l.short() {
+			patience = 0
+		}
+		if v, err = l.settle(ctx, v, l.expectList(v, patience)); err != nil {
+			return nil, err
+		}
+		if err := l.arrived(v); err != nil || l.listing(v).signature != page.signature {
+			return v, err
+		}
+		if err := l.stalled(v); err != nil || !moved {
+			return nil, err
+		}
+		if stale++; stale > 1000 {
+			return nil, nil // something other than the list keeps growing
+		}
+	}
+}
+
+// place names a hit within the list. In a paged list two hits may look the same and be different records.
+func (l *lister) place(h hit) string {
+	if l.run.recipe.Results.Next == nil || h.key == h.link {
+		return digest(h.key)[:20]
+	}
+	return digest(strconv.Itoa(l.number), h.key)[:20]
+}

@@ -1,0 +1,67 @@
+package harvest
+
+import (
+	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/storage"
+)
+
+// An outcome is an entry of a run's log: what a job found, or a part of that.
+// A job may run twice, so whoever reads outcomes counts with sets.
+type outcome struct {
+	Records  []held    `json:"records,omitempty"`
+	Failures []Failure `json:"failures,omitempty"`
+	Absent   bool      `json:"absent,omitempty"` // the site has no such page
+
+	// List is the key of the list job that this is a part of, and Details the keys of the record jobs for its hits.
+	List    string       `json:"list,omitempty"`
+	Details []string     `json:"details,omitempty"`
+	Result  *plan.Result `json:"result,omitempty"` // the list has ended
+	Size    *size        `json:"size,omitempty"`
+
+	Plain     int    `json:"plain,omitempty"`    // pages read by plain HTTP
+	Rendered  int    `json:"rendered,omitempty"` // pages read in Chrome
+	Unchecked *task  `json:"unchecked,omitempty"`
+	Mismatch  string `json:"mismatch,omitempty"` // a page on which Chrome contradicted what plain HTTP was trusted with
+
+	Matched   []string `json:"matched,omitempty"` // parts of the recipe that matched for the first time
+	Unmatched []miss   `json:"unmatched,omitempty"`
+	Blocked   []string `json:"blocked,omitempty"`
+	Notices   []string `json:"notices,omitempty"`
+
+	Seeded  bool   `json:"seeded,omitempty"`  // the first jobs are all queued; on a resume, the run may go on
+	Stopped string `json:"stopped,omitempty"` // why the run cannot go on
+}
+
+// A held record is in the store.
+type held struct {
+	ID       string         `json:"id"`
+	Version  int            `json:"version"`
+	Change   storage.Change `json:"change"`
+	Conflict bool           `json:"conflict,omitempty"`
+	Warned   bool           `json:"warned,omitempty"`
+	Hit      string         `json:"hit,omitempty"`   // its place in a list, where it has no job of its own
+	Empty    []string       `json:"empty,omitempty"` // fields with no value
+	Words    []string       `json:"words,omitempty"`
+}
+
+type size struct {
+	Total *plan.Total `json:"total"`
+}
+
+// A miss is a part of the recipe that has matched nothing so far.
+type miss struct {
+	Part       string `json:"part"`
+	URL        string `json:"url"`
+	Screenshot string `json:"screenshot,omitempty"`
+	Vital      bool   `json:"vital,omitempty"` // without it there are no records
+}
+
+// A Failure is a page, or a record on a page, that is not in the store as it should be.
+type Failure struct {
+	Key        string `json:"key"`
+	URL        string `json:"url"`
+	Reason     string `json:"reason"`
+	Invalid    bool   `json:"invalid,omitempty"`    // it was read, and lacks what the recipe requires
+	Screenshot string `json:"screenshot,omitempty"` // a key in the store
+	Task       *task  `json:"task,omitempty"`       // the job to repeat
+}

@@ -1,0 +1,200 @@
+package harvest
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/selector"
+)
+
+// This file works forms without a browser, on the page as the site sent it.
+
+func setAttr(n *html.Node, key, value string, present bool) {
+	n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return a.Key == key })
+	if present {
+		n.Attr = append(n.Attr, html.Attribute{Key: key, Val: value})
+	}
+}
+
+// fillPlain writes a change into the tree.
+func fillPlain(c change) {
+	switch all, many := choices(c.control); {
+	case many:
+		state := map[bool]string{true: "selected", false: "checked"}[c.control.Data == "select"]
+		for _, other := range all {
+			setAttr(other.node, state, "", other.node == c.target)
+		}
+	case c.typed && c.target.Data == "textarea":
+		for c.target.FirstChild != nil {
+			c.target.RemoveChild(c.target.FirstChild)
+		}
+		c.target.AppendChild(&html.Node{Type: html.TextNode, Data: c.text})
+	case c.typed:
+		setAttr(c.target, "value", c.text, true)
+	default:
+		setAttr(c.target, "checked", "", c.on)
+	}
+}
+
+func formOwner(n *html.Node) *html.Node {
+	if id := selector.Get(n, "form"); id != "" {
+		return nearest(n, func(e *html.Node) bool { return e.Data == "form" && selector.Get(e, "id") == id })
+	}
+	if form := enclosing(n, "form"); form != nil {
+		return form
+	}
+	// A form that opens between table rows is parsed as empty, yet owns the controls after it.
+	var last *html.Node
+	for e := range selector.Elements(enclosing(n, "html")) {
+		if e == n {
+			break
+		}
+		if e.Data == "form" {
+			if last = e; e.FirstChild != nil {
+				last = nil
+			}
+		}
+	}
+	return last
+}
+
+func submits(n *html.Node) bool {
+	kind := strings.ToLower(selector.Get(n, "type"))
+	return n.Data == "button" && kind != "button" && kind != "reset" || n.Data == "input" && (kind == "submit" || kind == "image")
+}
+
+// plainRequest returns what a browser would ask for, scripts aside, on a click of n or on Enter in it.
+// Of a page that Go did not fetch, sent is nil.
+func plainRequest(doc *extractors.Document, sent *fetch.Page, n *html.Node, enter bool) (fetch.Request, bool) {
+	button := n
+	if inner := enclosing(n, "button"); inner != nil {
+		button = inner
+	}
+	if !submits(button) && (!enter || !isControl(n)) {
+		link, ok := doc.Link(n)
+		return fetch.Request{URL: link, Referer: doc.URL}, ok
+	}
+	form := formOwner(button)
+	if form == nil || sent == nil {
+		return fetch.Request{}, false
+	}
+	var controls []*html.Node
+	for e := range selector.Elements(doc.Root) {
+		if (isControl(e) || isButton(e)) && formOwner(e) == form {
+			controls = append(controls, e)
+		}
+	}
+	if !submits(button) {
+		if button = form; slices.ContainsFunc(controls, submits) {
+			button = controls[slices.IndexFunc(controls, submits)]
+		}
+	}
+	setting := func(name string) string {
+		if value, ok := selector.Attr(button, "form"+name); ok {
+			return value
+		}
+		return selector.Get(form, name)
+	}
+	action := doc.URL
+	if setting("action") != "" {
+		action, _ = doc.Resolve(form, setting("action"))
+	}
+	post := strings.EqualFold(setting("method"), "post")
+	if !strings.HasPrefix(action, "http") || post && setting("enctype") != "" && !strings.Contains(setting("enctype"), "urlencoded") {
+		return fetch.Request{}, false
+	}
+	action, _, _ = strings.Cut(action, "#")
+	data := formData(controls, button, formEncoder(form, sent))
+	if post {
+		return fetch.Request{URL: action, Form: append([]byte{}, data...), Referer: doc.URL}, true
+	}
+	action, _, _ = strings.Cut(action, "?")
+	return fetch.Request{URL: action + "?" + data, Referer: doc.URL}, true
+}
+
+// formEncoder returns the encoder for a form's character set, or nil for UTF-8.
+func formEncoder(form *html.Node, sent *fetch.Page) *encoding.Encoder {
+	e, name := charset.Lookup(selector.Get(form, "accept-charset"))
+	if e == nil {
+		e, name, _ = charset.DetermineEncoding(sent.Body, sent.Header.Get("Content-Type"))
+	}
+	if strings.HasPrefix(name, "utf-") {
+		return nil
+	}
+	return encoding.HTMLEscapeUnsupported(e.NewEncoder())
+}
+
+func formData(controls []*html.Node, button *html.Node, encoder *encoding.Encoder) string {
+	var pairs []string
+	escape := func(text string) string {
+		if encoder != nil {
+			text, _ = encoder.String(text)
+		}
+		return strings.NewReplacer("%2A", "*", "~", "%7E").Replace(url.QueryEscape(text))
+	}
+	for _, n := range controls {
+		name, _ := selector.Attr(n, "name")
+		value, valued := selector.Attr(n, "value")
+		add := func(name, value string) { pairs = append(pairs, escape(name)+"="+escape(value)) }
+		switch kind := inputType(n); {
+		case kind == "image" && n == button:
+			add(strings.TrimPrefix(name+".x", "."), "0")
+			add(strings.TrimPrefix(name+".y", "."), "0")
+		case name == "" || selector.Has(n, "disabled") || isButton(n) && n != button:
+		case n.Data == "select":
+			for _, option := range selected(n) {
+				add(name, option)
+			}
+		case n.Data == "textarea" && n.FirstChild != nil:
+			add(name, strings.ReplaceAll(n.FirstChild.Data, "\n", "\r\n"))
+		case kind != "checkbox" && kind != "radio":
+			add(name, value)
+		case selector.Has(n, "checked") && valued:
+			add(name, value)
+		case selector.Has(n, "checked"):
+			add(name, "on")
+		}
+	}
+	return strings.Join(pairs, "&")
+}
+
+func selected(menu *html.Node) (values []string) {
+	all, _ := choices(menu)
+	var first []string
+	for _, c := range all {
+		disabled := selector.Has(c.node, "disabled")
+		if first == nil && !disabled {
+			first = []string{c.Value}
+		}
+		if selector.Has(c.node, "selected") {
+			if disabled {
+				return nil
+			}
+			values = append(values, c.Value)
+		}
+	}
+	switch {
+	case selector.Has(menu, "multiple"):
+		return values
+	case values != nil:
+		return values[len(values)-1:]
+	case selector.Get(menu, "size") > "1":
+		return nil
+	}
+	return first
+}
+
+func sameRequest(a, b fetch.Request) bool {
+	address := func(r fetch.Request) string {
+		u, _, _ := strings.Cut(r.URL, "#")
+		return strings.TrimSuffix(u, "?")
+	}
+	return address(a) == address(b) && (a.Form == nil) == (b.Form == nil) && string(a.Form) == string(b.Form)
+}

@@ -1,0 +1,218 @@
+package harvest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/internal/weburl"
+	"github.com/dredgehq/dredge/jobs"
+)
+
+// record reads and stores the record at the task's URL.
+func (j *job) record(ctx context.Context) error {
+	var d *draft
+	err := j.inSession(ctx, func(ctx context.Context) (err error) {
+		d, err = j.visitRecord(ctx, fetch.Request{URL: j.task.URL, Referer: j.task.Referer}, j.task.Result, j.task.Found, j.lease.Attempt)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return j.store(ctx, d)
+}
+
+// store saves the one record of a job, after the visitor has gone on to another.
+func (j *job) store(ctx context.Context, d *draft) error {
+	j.leave(nil)
+	record, err := j.save(ctx, d)
+	if err == nil {
+		j.out.Records = append(j.out.Records, record)
+	}
+	return err
+}
+
+func (j *job) visitRecord(ctx context.Context, r fetch.Request, result extractors.Values, found map[string]string, attempt int) (*draft, error) {
+	j.beginRecord()
+	v, err := j.open(ctx, r, j.expectRecord(result, ""))
+	if err != nil {
+		return nil, err
+	}
+	if v, err = j.recordSteps(ctx, v, result); err != nil {
+		return nil, err
+	}
+	v.asked = r.URL
+	return j.compose(ctx, v, nil, result, found, attempt)
+}
+
+func (j *job) recordSteps(ctx context.Context, v *view, result extractors.Values) (*view, error) {
+	steps := j.run.recipe.Record.Steps
+	if len(steps) == 0 {
+		return v, nil
+	}
+	v, err := j.steps(ctx, v, steps)
+	// One record's page may lack a control that others have.
+	if missing, ok := errors.AsType[missingError](err); ok && (j.run.stepsWorked.Load() || j.task.Guess) {
+		return nil, invalidError{missing.error}
+	}
+	if err != nil {
+		return nil, err
+	}
+	j.run.stepsWorked.Store(true)
+	if v.stepped = true; v.shown == nil {
+		return v, nil
+	}
+	return j.settle(ctx, v, j.expectRecord(result, ""))
+}
+
+// compose reads a record from a page, or from an item on it, and fetches its files.
+func (j *job) compose(ctx context.Context, v *view, scope *html.Node, result extractors.Values, found map[string]string, attempt int) (*draft, error) {
+	r := j.read(v, scope, result)
+	// An element that shows a picture and names none has it from a style sheet.
+	if r.bare && scope == nil && !v.inPlace && (v.shown == nil || !v.backgrounds) && j.run.recipe.Render != recipe.RenderNever {
+		j.run.trust.backgrounds.Store(true)
+		rendered, err := j.toChrome(ctx, v, want{})
+		if err == nil {
+			rendered, err = j.settle(ctx, rendered, want{})
+		}
+		if err != nil {
+			return nil, err
+		}
+		rendered.asked = v.asked
+		v, r = rendered, j.read(rendered, nil, result)
+	}
+	d := j.newDraft(v, found)
+	if err := j.vet(ctx, v, &r, d, scope != nil, attempt); err != nil {
+		return nil, err
+	}
+	j.noteMatches(ctx, v, r)
+	if err := j.identify(d, v, r, scope != nil); err != nil {
+		return nil, err
+	}
+	d.setValues(j.run, r)
+	if err := j.admitRecord(ctx, d.Record.ID); err != nil {
+		return nil, err
+	}
+	var err error
+	// Renditions come first: the pictures that Chrome loads for them need no second download.
+	if len(j.run.spec.Capture.As) > 0 {
+		err = j.renditions(ctx, v, d)
+	}
+	if err == nil {
+		err = j.downloads(ctx, v, r, d, attempt)
+	}
+	if err != nil {
+		d.close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// vet keeps an error page, a placeholder or a half-loaded page from becoming a record.
+func (j *job) vet(ctx context.Context, v *view, r *reading, d *draft, item bool, attempt int) error {
+	last := attempt >= jobs.MaxAttempts || attempt >= detailTries && j.task.Kind == taskList
+	if v.shown != nil && !item {
+		if failed := j.dataFailure(v.shown); failed != nil {
+			j.heed(ctx, failed)
+			status, _ := errors.AsType[*fetch.StatusError](failed)
+			own := about(failed.url, v.URL) && (status == nil || status.Passing() || len(r.Absent) >= r.Found)
+			switch thin := len(r.Absent) >= r.Found || j.lacks(*r) != "" || len(r.Placeholders) > 0; {
+			case thin && status != nil && !about(failed.url, v.URL):
+				return errors.New(failed.Error()) // its status says nothing of this page
+			case thin, own && (!last || len(r.Absent) > 0 || r.Found < 3):
+				return failed
+			case len(r.Absent) > 0 && !last && !lasts(failed, attempt):
+				return failed
+			case len(r.Absent) > 0 || own:
+				d.warn("%v, so values may be missing", failed)
+			}
+		}
+		if len(v.shown.Open) > 0 && len(r.Absent) > 0 {
+			d.warn("the page was still waiting for %s, so values may be missing", weburl.WithoutSession(v.shown.Open[0]))
+		}
+	}
+	// With no script to replace it, "Loading" is simply what the page says.
+	if v.scripted && len(r.Placeholders) > 0 {
+		text, _ := r.Values.Text(r.Placeholders[0])
+		if !item && (attempt < 2 || 2*len(r.Placeholders) >= r.Found) || slices.Contains(r.Placeholders, j.run.recipe.Record.ID) {
+			return j.invalid(ctx, v, item || attempt >= 2, fmt.Sprintf("the field %s still shows the placeholder %q", j.describe(r.Placeholders[0]), text))
+		}
+		d.warn("left out %s, which showed only the placeholder %q", strings.Join(r.Placeholders, ", "), text)
+		r.Values = slices.DeleteFunc(r.Values, func(value extractors.Value) bool { return slices.Contains(r.Placeholders, value.Name) })
+	}
+	if lack := j.lacks(*r); lack != "" {
+		if !item && blank(v) {
+			return errBlank
+		}
+		return j.invalid(ctx, v, item || attempt >= 2, lack)
+	}
+	return nil
+}
+
+func (j *job) invalid(ctx context.Context, v *view, final bool, reason string) error {
+	err := invalidError{errors.New(reason)}
+	if !final {
+		return err
+	}
+	return j.withScreenshot(ctx, v, err)
+}
+
+func (j *job) noteMatches(ctx context.Context, v *view, r reading) {
+	spec := j.run.recipe.Record
+	for _, f := range spec.Fields {
+		_, filled := r.Values.Get(f.Name)
+		if known, _ := j.run.parts.Load(f.Name); known != true {
+			found := filled && !slices.Contains(r.Absent, f.Name)
+			if j.matched(ctx, v, "the field "+j.describe(f.Name), found, false); found {
+				j.run.parts.Store(f.Name, true)
+			}
+		}
+	}
+	for _, s := range spec.Images {
+		j.matched(ctx, v, imagesPart(s), !slices.Contains(r.unmatched, imagesPart(s)), false)
+	}
+	for _, s := range spec.Files {
+		j.matched(ctx, v, filesPart(s), !slices.Contains(r.unmatched, filesPart(s)), false)
+	}
+}
+
+// identify gives a draft its URL and its id.
+func (j *job) identify(d *draft, v *view, r reading, item bool) error {
+	address := v.URL
+	if r.url != "" {
+		address, _ = weburl.Resolve(v.URL, r.url)
+	}
+	url, err := pageURL(address)
+	if err != nil {
+		if url, err = pageURL(v.URL); err != nil {
+			return err
+		}
+		d.warn("record.url gives %q, which is no web address", r.url)
+	}
+	d.Record.URL, d.Record.ID = j.run.redact(url), r.id
+	// A page that has no address of its own is known by its content.
+	bound := item || v.inPlace && !strings.Contains(url, "#") || j.run.recipe.Results.SessionLinks
+	switch {
+	case r.id != "":
+	case r.url == "" && bound:
+		d.Record.ID = digest(string(encode(r.Values)))[:16]
+		if len(r.Values) == 0 {
+			d.Record.ID = r.digest()[:16]
+		}
+	default:
+		d.Record.ID = d.Record.URL
+		// Only an address that was asked for is sure to be one record's.
+		if asked, _ := pageURL(v.asked); asked == url {
+			d.Unique = true
+		}
+	}
+	d.Unique = d.Unique || j.task.Again
+	return nil
+}

@@ -1,0 +1,145 @@
+package harvest
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dredgehq/dredge/internal/recipe"
+)
+
+const (
+	// So many pages of a kind, or uses of a form, must agree with Chrome before it is left out.
+	proofs = 3
+	// After that, one page in spotCheck is still read both ways.
+	spotCheck   = 50
+	maxFeatures = 20000
+)
+
+// trust holds what a worker has proved, in one run, about doing without Chrome.
+type trust struct {
+	backgrounds atomic.Bool // a picture was found to be a CSS background
+
+	mu      sync.Mutex
+	kinds   map[string]*proof
+	actions map[string]int // agreements so far; -1 after a disagreement
+}
+
+type proof struct {
+	agreed, trusted int
+	broken          bool
+	features        map[uint64]bool // of the pages that agreed
+	gaps            map[string]bool // what those pages lacked in Chrome too
+}
+
+func (t *trust) proof(kind string) *proof {
+	if t.kinds[kind] == nil {
+		if t.kinds == nil {
+			t.kinds = map[string]*proof{}
+		}
+		t.kinds[kind] = &proof{features: map[uint64]bool{}, gaps: map[string]bool{}}
+	}
+	return t.kinds[kind]
+}
+
+// covers reports whether a page is like those that were proved, and whether it is due for a check all the same.
+func (t *trust) covers(kind string, m makeup, v verdict) (covered, check bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	p := t.proof(kind)
+	if p.broken || p.agreed < proofs || v.wait > 0 && m.scripted || v.gaps != "" && !p.gaps[v.gaps] {
+		return false, false
+	}
+	for _, feature := range m.features {
+		if !p.features[feature] {
+			return false, false
+		}
+	}
+	p.trusted++
+	return true, p.trusted%spotCheck == 0
+}
+
+// learn notes how a page compared. It reports whether pages that were trusted are now in doubt.
+func (t *trust) learn(kind string, m makeup, v verdict, same bool) (doubt bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	p := t.proof(kind)
+	if p.broken {
+		return false
+	}
+	if !same {
+		p.broken = true
+		return p.trusted > 0
+	}
+	p.agreed++
+	if len(p.features) < maxFeatures {
+		p.gaps[v.gaps] = true
+		for _, feature := range m.features {
+			p.features[feature] = true
+		}
+	}
+	return false
+}
+
+func (t *trust) allows(action string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return action != "" && t.actions[action] >= proofs
+}
+
+// compare notes whether Go would have sent the request that Chrome did.
+func (t *trust) compare(action string, same bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.actions == nil {
+		t.actions = map[string]int{}
+	}
+	if !same {
+		t.actions[action] = -1
+	} else if t.actions[action] >= 0 {
+		t.actions[action]++
+	}
+}
+
+// mustRender reports whether the job reads every page in Chrome.
+func (j *job) mustRender() bool { return j.run.recipe.Render == recipe.RenderAlways || j.task.Again }
+
+// render returns a page that Go has fetched, as it is or as Chrome shows it.
+func (j *job) render(ctx context.Context, v *view, w want) (*view, error) {
+	t := &j.run.trust
+	if j.run.recipe.Render == recipe.RenderNever {
+		j.out.Plain++
+		return v, nil
+	}
+	if w.chrome || j.mustRender() {
+		v.scripted = true
+		j.out.Rendered++
+		return j.toChrome(ctx, v, w)
+	}
+	m := makeupOf(v.plain.Root, v.sent.Header)
+	v.scripted = m.scripted
+	plain := w.on(j.run, v)
+	// With no script and no style sheet, Chrome has nothing to add.
+	trusted, check := !m.scripted && !m.styled, false
+	switch {
+	case trusted:
+	case w.kind != "":
+		trusted, check = t.covers(w.kind, m, plain)
+	default:
+		trusted = plain.gaps == "" && (!m.scripted || plain.wait == 0 && t.allows(w.action))
+	}
+	if trusted && !check {
+		j.out.Plain++
+		j.unchecked = j.unchecked || m.scripted && w.kind != ""
+		return v, nil
+	}
+	j.out.Rendered++
+	rendered, err := j.toChrome(ctx, v, w)
+	if err != nil || w.kind == "" {
+		return rendered, err
+	}
+	if t.learn(w.kind, m, plain, w.on(j.run, rendered).reading == plain.reading) && check {
+		j.out.Mismatch = v.URL
+	}
+	return rendered, nil
+}

@@ -1,0 +1,91 @@
+package harvest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/jobs"
+)
+
+// A run is what one worker holds for one of the queue's runs.
+type run struct {
+	id      string
+	created time.Time
+	rawSpec string
+	spec    Spec
+	recipe  *recipe.Recipe // empty for a capture
+	form    plan.Form
+	network *fetch.Network
+	trust   trust
+	secrets []string // the values, to be kept out of all that is stored or shown
+
+	state        atomic.Pointer[jobs.State]
+	ended        atomic.Bool
+	shunnedUntil time.Time // guarded by the worker's lock
+
+	login       sync.Mutex // held until one log-in has worked, so that a wrong password is tried once
+	loginWorked atomic.Bool
+	loginFailed error
+
+	stepsWorked atomic.Bool // the record steps, on some page
+	screenshots atomic.Int32
+	parts       sync.Map // of the recipe: true once matched, false once reported as missed
+}
+
+func newRun(w *Worker, listed jobs.Run) (*run, error) {
+	spec, err := SpecOf(listed)
+	if err != nil {
+		return nil, err
+	}
+	if spec.StoreID != w.Store.ID() {
+		return nil, fmt.Errorf("the run stores into %s, and this worker's store is another, at %s; start the worker with the same --store", spec.Store, w.Store.Locate(""))
+	}
+	r := &run{id: listed.ID, created: listed.Created, rawSpec: string(listed.Spec), spec: spec, recipe: &recipe.Recipe{Render: recipe.RenderAlways}}
+	r.state.Store(&listed.State)
+	if spec.Recipe != nil {
+		if r.recipe, err = spec.Recipe.Recipe(); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range r.recipe.Secrets {
+		if value, _ := w.Secret(name); value != "" {
+			r.secrets = append(r.secrets, value)
+		}
+	}
+	r.form = formOf(r.recipe, spec)
+	r.network, err = fetch.New(spec.Network)
+	return r, err
+}
+
+func (r *run) wantsWords() bool {
+	return slices.ContainsFunc(r.form.Inputs, func(in plan.Input) bool { return in.Kind == plan.SplitKeyword })
+}
+
+func (r *run) wants(rendition string) bool { return slices.Contains(r.spec.Capture.As, rendition) }
+
+// rendersRecords reports whether each record's page must be in Chrome, for its renditions or its steps.
+func (r *run) rendersRecords() bool {
+	return r.pictured() || len(r.recipe.Record.Steps) > 0 || r.wants(asDOM) || r.wants(asText)
+}
+
+// pictured reports whether a record's page is kept with its pictures and fonts.
+func (r *run) pictured() bool {
+	return r.wants(asScreenshot) || r.wants(asPDF) || r.wants(asMHTML) || r.wants(asWARC)
+}
+
+// redact takes the run's secrets out of a text.
+func (r *run) redact(text string) string {
+	for _, secret := range r.secrets {
+		for _, spelling := range spellings(secret) {
+			text = strings.ReplaceAll(text, spelling, "[secret]")
+		}
+	}
+	return text
+}

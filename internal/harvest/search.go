@@ -1,0 +1,185 @@
+package harvest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/net/html"
+
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/internal/selector"
+)
+
+// fillings returns what a search types and picks, in order, for the inputs before end.
+func (j *job) fillings(search plan.Task, end int) ([]filling, error) {
+	var all []filling
+	for i, in := range j.run.recipe.Search.Inputs[:end] {
+		add := func(field *selector.Selector, value string) {
+			all = append(all, filling{field: field, place: in.Place, value: value})
+		}
+		at := slices.IndexFunc(search.Set, func(s plan.Setting) bool { return s.Input == i })
+		switch {
+		case in.Kind == recipe.InputValue:
+			value, err := in.Value.Reveal(j.worker.Secret)
+			if err != nil {
+				return nil, stopError{fmt.Errorf("%s: %w", in.Place, err)}
+			}
+			add(in.Field, value)
+		case at < 0:
+		case in.Kind == recipe.InputSplitRange:
+			add(in.From, bound(in, search.Set[at].Low))
+			add(in.To, bound(in, search.Set[at].High))
+		default:
+			add(in.Field, search.Set[at].Value)
+		}
+	}
+	return all, nil
+}
+
+func bound(in recipe.Input, n int) string {
+	if in.Dates {
+		return time.Unix(int64(n)*86400, 0).UTC().Format(in.DateFormat)
+	}
+	return strconv.Itoa(n)
+}
+
+// fill opens the start page and sets the controls. The form is proved to need
+// no Chrome for each set of controls apart, since a script may watch just one.
+func (j *job) fill(ctx context.Context, fillings []filling, submitted bool) (v *view, action string, err error) {
+	if submitted {
+		action = "search"
+		for _, f := range fillings {
+			action += " " + f.field.String()
+		}
+	}
+	v, err = j.open(ctx, fetch.Request{URL: j.run.recipe.Start}, want{action: action})
+	for _, f := range fillings {
+		if err == nil {
+			v, err = j.set(ctx, v, f)
+		}
+	}
+	return v, action, err
+}
+
+// firstPage runs the job's search, or opens its list.
+func (j *job) firstPage(ctx context.Context, expect func(before *view) want) (*view, error) {
+	search := j.run.recipe.Search
+	if j.task.Search.List != "" || search == nil || len(search.Inputs) == 0 && search.Submit == nil {
+		return j.open(ctx, fetch.Request{URL: j.task.URL, Referer: j.task.Referer}, expect(nil))
+	}
+	fillings, err := j.fillings(*j.task.Search, len(search.Inputs))
+	if err != nil {
+		return nil, err
+	}
+	v, action, err := j.fill(ctx, fillings, true)
+	if err != nil {
+		return nil, err
+	}
+	submit := push{action: action}
+	if search.Submit != nil {
+		submit.target = aim(search.Submit, "search.submit")
+	} else {
+		last := filling{field: search.Inputs[len(search.Inputs)-1].Field}
+		if len(fillings) > 0 {
+			last = fillings[len(fillings)-1]
+		} else if last.field == nil {
+			last.field = search.Inputs[len(search.Inputs)-1].To
+		}
+		submit.target, submit.enter = aim(last.field, last.place), true
+		submit.find = last.control
+	}
+	return j.push(ctx, v, submit, expect(v))
+}
+
+// readOptions reads what an input offers once the inputs before it are set.
+func (j *job) readOptions(ctx context.Context) error {
+	index := *j.task.Search.Options
+	in := j.run.recipe.Search.Inputs[index]
+	fillings, err := j.fillings(*j.task.Search, index)
+	if err != nil {
+		return err
+	}
+	v, _, err := j.fill(ctx, fillings, false)
+	if err != nil {
+		return err
+	}
+	var options []plan.Option
+	t := aim(in.Field, in.Place)
+	t.find = func(doc *extractors.Document) (*html.Node, error) {
+		for _, n := range in.Field.Targets(doc.Root) {
+			if control := controlIn(n); control != nil {
+				all, many := choices(control)
+				if !many {
+					return nil, errors.New("`option` needs a select or radio buttons, and it is neither; list the values instead")
+				}
+				options = slices.DeleteFunc(offered(all), func(o plan.Option) bool { return extractors.IsPlaceholder(o.Label) })
+				return control, nil
+			}
+		}
+		return nil, errNoMatch
+	}
+	if v, _, err = j.seek(ctx, v, t); err != nil {
+		return err
+	}
+	// A select that depends on another may have nothing to offer, or may not have been filled yet.
+	if len(options) == 0 && v.shown != nil {
+		if v, err = j.settle(ctx, v, want{judge: func(v *view) verdict {
+			if _, _ = t.find(v.Document); len(options) == 0 {
+				return verdict{wait: changeWait}
+			}
+			return verdict{}
+		}}); err != nil {
+			return err
+		}
+	}
+	if err := j.pageFailure(v); err != nil && len(options) == 0 {
+		return err
+	}
+	j.out.Result = &plan.Result{Task: *j.task.Search, Options: options}
+	return nil
+}
+
+func readSingle(s *recipe.Single, source extractors.Source) (string, bool) {
+	return s.Rules.Read(source).Values.Text("value")
+}
+
+// readTotal reads a number of hits.
+func readTotal(s *recipe.Single, doc *extractors.Document) *plan.Total {
+	if s == nil {
+		return nil
+	}
+	text, _ := readSingle(s, extractors.Source{Page: doc})
+	total, ok := extractors.ParseTotal(text)
+	// A hidden 0 is what a page holds until its search has run.
+	if !ok || total.N == 0 && s.Select != nil && shown(s.Select, doc.Root) == nil {
+		return nil
+	}
+	return &plan.Total{N: total.N, AtLeast: total.AtLeast, About: total.About}
+}
+
+// readSize reads the size of the whole database from the start page.
+func (j *job) readSize(ctx context.Context) error {
+	expect := j.run.recipe.Search.Expect
+	v, err := j.open(ctx, fetch.Request{URL: j.task.URL}, want{kind: "size", judge: func(v *view) verdict {
+		if total := readTotal(expect, v.Document); total != nil {
+			return verdict{reading: fmt.Sprint(*total)}
+		}
+		return verdict{wait: contentWait}
+	}})
+	if err != nil {
+		return err
+	}
+	total := readTotal(expect, v.Document)
+	if total == nil {
+		return j.withScreenshot(ctx, v, invalidError{fmt.Errorf("search.expect %q gives no number on %s", expect.Text, v.URL)})
+	}
+	j.out.Size = &size{total}
+	return nil
+}

@@ -1,0 +1,67 @@
+// Package harvest does a run's work: the worker that claims a job, visits,
+// extracts and stores, and the coordinator that plans searches and ends the run.
+package harvest
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/jobs"
+)
+
+// specFormat is the version of a Spec, and of the jobs and log entries of its run.
+const specFormat = 1
+
+// A Spec is all that a worker needs to know of a run. It travels with the run, and holds no secret.
+type Spec struct {
+	Format     int    `json:"format"`
+	Collection string `json:"collection"`
+	Scope      string `json:"scope"`
+	// Origin names the recipe's file and variables, which stay the same when the recipe is edited.
+	Origin  string `json:"origin,omitempty"`
+	StoreID string `json:"store_id"`
+	Store   string `json:"store"` // for messages
+
+	Recipe  *recipe.Bundle `json:"recipe,omitempty"` // nil for a capture
+	Pages   bool           `json:"pages,omitempty"`  // the run reads given record pages in place of the recipe's searches
+	Network fetch.Policy   `json:"network"`
+	Capture Capture        `json:"capture"`
+
+	Rate         float64 `json:"rate"`
+	IgnoreRobots bool    `json:"ignore_robots,omitempty"`
+	Limit        int     `json:"limit,omitempty"`
+	MaxSearches  int     `json:"max_searches,omitempty"`
+	// Trial ends the run at Limit pages, good or bad, so that a wrong recipe is not tried on a whole site.
+	Trial bool `json:"trial,omitempty"`
+}
+
+func (s Spec) interval() time.Duration {
+	if s.Rate <= 0 {
+		return 0
+	}
+	return time.Duration(float64(time.Second) / s.Rate)
+}
+
+// SpecOf reads a run's Spec.
+func SpecOf(run jobs.Run) (Spec, error) {
+	var s Spec
+	if err := json.Unmarshal(run.Spec, &s); err != nil {
+		return s, fmt.Errorf("read run %s: %w", run.ID, err)
+	}
+	if s.Format != specFormat {
+		return s, fmt.Errorf("run %s has format %d, and this dredge reads format %d; upgrade dredge", run.ID, s.Format, specFormat)
+	}
+	return s, nil
+}
+
+// encode is for this package's own types, which always have a JSON form.
+func encode[T any](v T) []byte {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}

@@ -1,0 +1,216 @@
+package harvest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/storage"
+)
+
+const (
+	seedBatch = 2000
+	// A capture of a few pages goes ahead of long runs.
+	urgentPages = 10
+)
+
+// Work is a run that is ready to be submitted.
+type Work struct {
+	Spec Spec
+
+	identity string
+	seeds    iter.Seq[task]
+	urgent   bool
+	sessions int
+}
+
+// Harvest is the work that a recipe describes or, given URLs, the reading of those record pages.
+// The spec gives the settings; Harvest fills in what follows from the recipe.
+func Harvest(s Spec, r *recipe.Recipe, urls []string) (*Work, error) {
+	bundle := r.Bundle()
+	s.Collection, s.Scope, s.Recipe, s.Pages = r.Name, r.Scope(), &bundle, len(urls) > 0
+	s.Origin = digest(bundle.File, string(encode(bundle.Vars)))
+	s.Capture.As = r.Capture
+	w := &Work{Spec: s, identity: r.Digest() + digest(urls...), sessions: r.Session.Max}
+	if r.Start != "" {
+		w.allow(r.Start)
+	}
+	var first []task
+	if r.Search != nil && r.Search.Expect != nil && !s.Pages {
+		first = append(first, task{Kind: taskSize, URL: r.Start})
+	}
+	switch {
+	case s.Pages:
+		var err error
+		if first, err = w.named(taskRecord, urls); err != nil {
+			return nil, err
+		}
+	case len(r.Browse) > 0:
+		first = append(first, task{Kind: taskBrowse, URL: r.Start})
+	}
+	w.seeds = func(yield func(task) bool) {
+		for _, t := range first {
+			if !yield(t) {
+				return
+			}
+		}
+		if s.Pages || r.URLs == nil {
+			return
+		}
+		for url := range r.URLs {
+			if clean, err := pageURL(url); err == nil {
+				url = clean
+			}
+			t := task{Kind: taskRecord, URL: url, Guess: r.Guessed}
+			if r.Results.Item != nil {
+				t.Kind, t.Search = taskList, &plan.Task{List: url}
+			}
+			if !yield(t) {
+				return
+			}
+		}
+	}
+	// With no start page, the URLs are what names the site.
+	if r.Start == "" && !s.Pages {
+		hosts := map[string]bool{}
+		for url := range r.URLs {
+			if address := fetch.Address(url); !hosts[address] {
+				hosts[address] = true
+				w.allow(url)
+			} else if r.Guessed {
+				break
+			}
+		}
+	}
+	return w, nil
+}
+
+// Captures is the work of making renditions of pages.
+func Captures(s Spec, urls []string) (*Work, error) {
+	if s.Collection == "" {
+		s.Collection = "captures"
+	}
+	w := &Work{Spec: s, urgent: len(urls) <= urgentPages}
+	tasks, err := w.named(taskCapture, urls)
+	w.seeds, w.identity = slices.Values(tasks), digest(urls...)+digest(string(encode(s.Capture)))
+	return w, err
+}
+
+// named makes tasks of URLs that the user gave, whose hosts may therefore be private.
+func (w *Work) named(kind taskKind, urls []string) ([]task, error) {
+	tasks := make([]task, len(urls))
+	for i, raw := range urls {
+		url, err := pageURL(raw)
+		if err != nil {
+			return nil, err
+		}
+		tasks[i] = task{Kind: kind, URL: url}
+		w.Spec.Network.Allow = append(w.Spec.Network.Allow, fetch.Address(url))
+	}
+	slices.Sort(w.Spec.Network.Allow)
+	w.Spec.Network.Allow = slices.Compact(w.Spec.Network.Allow)
+	return tasks, nil
+}
+
+func (w *Work) allow(url string) {
+	w.Spec.Network.Allow = append(w.Spec.Network.Allow, fetch.Address(url))
+}
+
+// A Submission says what became of submitted work.
+type Submission struct {
+	Run     jobs.Run
+	Resumed bool
+	// Replaced names the unfinished runs of an earlier state of the recipe. They are cancelled.
+	Replaced []string
+}
+
+// Submit queues work, or resumes the unfinished run of the same work.
+func Submit(ctx context.Context, queue jobs.Queue, store *storage.Store, w *Work) (Submission, error) {
+	spec := w.Spec
+	spec.Format, spec.StoreID, spec.Store = specFormat, store.ID(), store.Locate("")
+	want := jobs.Run{Name: digest(spec.StoreID, spec.Collection, w.identity), Spec: encode(spec), Interval: spec.interval(), HostJobs: w.sessions}
+	if w.urgent {
+		want.Priority = 1
+	}
+	for {
+		want.ID = time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+		s, err := submit(ctx, queue, want, spec, w.seeds)
+		// The run that was to be resumed has just ended.
+		if !errors.Is(err, jobs.ErrNoRun) {
+			return s, err
+		}
+	}
+}
+
+func submit(ctx context.Context, queue jobs.Queue, want jobs.Run, spec Spec, seeds iter.Seq[task]) (Submission, error) {
+	run, created, err := queue.Open(ctx, want)
+	if err != nil {
+		return Submission{}, fmt.Errorf("queue the run: %w", err)
+	}
+	s := Submission{Run: run, Resumed: !created}
+	if created {
+		s.Replaced, err = cancelEarlier(ctx, queue, run, spec)
+	} else {
+		want.ID = run.ID
+		s.Run.Spec, err = want.Spec, queue.Update(ctx, want)
+	}
+	if err != nil {
+		return s, err
+	}
+	// Seeds are queued on a resume too, since the last submitter may have died among them.
+	var batch []jobs.Job
+	for t := range seeds {
+		if batch = append(batch, t.job()); len(batch) == seedBatch {
+			if _, err := queue.Add(ctx, run.ID, nil, batch...); err != nil {
+				return s, err
+			}
+			batch = batch[:0]
+		}
+	}
+	if _, err := queue.Add(ctx, run.ID, encode(outcome{Seeded: true}), batch...); err != nil || created {
+		return s, err
+	}
+	return s, queue.SetState(ctx, run.ID, jobs.Active)
+}
+
+func cancelEarlier(ctx context.Context, queue jobs.Queue, run jobs.Run, spec Spec) (cancelled []string, err error) {
+	runs, err := queue.Runs(ctx)
+	for _, other := range runs {
+		old, unreadable := SpecOf(other)
+		if unreadable != nil || other.ID == run.ID || spec.Origin == "" || old.Origin != spec.Origin || old.StoreID != spec.StoreID || old.Collection != spec.Collection {
+			continue
+		}
+		if err := queue.SetState(ctx, other.ID, jobs.Cancelled); err != nil && !errors.Is(err, jobs.ErrNoRun) {
+			return cancelled, err
+		}
+		cancelled = append(cancelled, other.ID)
+	}
+	return cancelled, err
+}
+
+// formOf describes a recipe's search form to the planner.
+func formOf(r *recipe.Recipe, s Spec) plan.Form {
+	form := plan.Form{MaxSearches: s.MaxSearches}
+	if r == nil || r.Search == nil || s.Pages {
+		return form
+	}
+	form.Cap, form.Expect, form.ExpectOnPage = r.Search.Cap, r.Search.ExpectCount, r.Search.Expect != nil
+	kinds := map[recipe.InputKind]plan.Kind{
+		recipe.InputValue: plan.Fixed, recipe.InputEachOption: plan.EachOption, recipe.InputEachList: plan.EachList,
+		recipe.InputSplitOption: plan.SplitOption, recipe.InputSplitRange: plan.SplitRange,
+		recipe.InputSplitPrefix: plan.SplitPrefix, recipe.InputSplitKeyword: plan.SplitKeyword,
+	}
+	for _, in := range r.Search.Inputs {
+		form.Inputs = append(form.Inputs, plan.Input{Name: in.Name(), Kind: kinds[in.Kind], List: in.List, Low: in.Low, High: in.High, Dates: in.Dates})
+	}
+	return form
+}

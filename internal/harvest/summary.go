@@ -1,0 +1,214 @@
+package harvest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/storage"
+)
+
+// The files in a run's folder.
+const (
+	SummaryFile  = "summary.json"
+	FailuresFile = "failures.jsonl"
+	recipeFile   = "recipe.yaml"
+	specFile     = "run.json"
+)
+
+const maxListed = 100
+
+// A Summary says what a run got, and what it did not.
+type Summary struct {
+	Run        string `json:"run"`
+	Collection string `json:"collection"`
+	Records    int    `json:"records"`
+	New        int    `json:"new"`
+	Changed    int    `json:"changed"`
+	Unchanged  int    `json:"unchanged"`
+	Gone       int    `json:"gone"`
+	Invalid    int    `json:"invalid"`
+	Failed     int    `json:"failed"`
+	Searches   int    `json:"searches"`
+
+	Coverage plan.Coverage `json:"coverage"`
+
+	Pages     Pages     `json:"pages"`
+	Fields    []Fill    `json:"fields,omitempty"`
+	Warned    int       `json:"warned"`              // records with warnings
+	Absent    int       `json:"absent,omitempty"`    // addresses at which the site has no page
+	Conflicts []string  `json:"conflicts,omitempty"` // records stored under another id, since theirs was taken
+	Failures  []Failure `json:"failures,omitempty"`  // the first of those in FailuresFile
+	Blocked   []string  `json:"blocked,omitempty"`   // private hosts that pages tried to reach
+	Notices   []string  `json:"notices,omitempty"`
+	Robots    string    `json:"robots,omitempty"` // "ignored", if so
+	CutShort  string    `json:"cut_short,omitempty"`
+	Error     string    `json:"error,omitempty"` // why the run could not go on
+	Started   time.Time `json:"started"`
+	Ended     time.Time `json:"ended"`
+}
+
+// Pages counts the pages that were read each way.
+type Pages struct {
+	HTTP   int `json:"http"`
+	Chrome int `json:"chrome"`
+}
+
+// A Fill counts the records in which a field has a value.
+type Fill struct {
+	Name   string `json:"name"`
+	Filled int    `json:"filled"`
+}
+
+// Whole reports whether nothing is known to be missing.
+func (s Summary) Whole() bool {
+	return s.Failed+s.Invalid == 0 && s.Coverage.Verdict != plan.Incomplete
+}
+
+// ReadSummary returns the summary of a run that has ended, or fs.ErrNotExist.
+func ReadSummary(ctx context.Context, store *storage.Store, collection, run string) (Summary, error) {
+	var s Summary
+	data, err := store.RunFile(ctx, collection, run, SummaryFile)
+	if err == nil {
+		err = json.Unmarshal(data, &s)
+	}
+	return s, err
+}
+
+// end puts a run's account in the store, and only then has the queue forget the run.
+func (c *coordinator) end(ctx context.Context, cutShort string) error {
+	if cutShort != "" {
+		c.searches.cutShort()
+	}
+	s, failures := c.summarise(cutShort)
+	if s.Whole() && cutShort == "" && !c.searches.doubted && c.run.spec.Recipe != nil && !c.run.spec.Pages && s.Records > 0 {
+		var err error
+		if s.Gone, err = c.markGone(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.flush(ctx, true); err != nil {
+		return err
+	}
+	files := map[string][]byte{specFile: indented(c.run.spec)}
+	if bundle := c.run.spec.Recipe; bundle != nil {
+		files[recipeFile] = []byte(bundle.Source)
+	}
+	for _, f := range failures {
+		files[FailuresFile] = append(append(files[FailuresFile], encode(f)...), '\n')
+	}
+	for name, content := range files {
+		if _, err := c.worker.Store.PutRunFile(ctx, s.Collection, s.Run, name, content); err != nil {
+			return err
+		}
+	}
+	if _, err := c.worker.Store.PutRunFile(ctx, s.Collection, s.Run, SummaryFile, indented(s)); err != nil {
+		return err
+	}
+	return c.worker.Queue.Forget(ctx, s.Run)
+}
+
+func indented[T any](v T) []byte {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(v)
+	return b.Bytes()
+}
+
+func (c *coordinator) summarise(cutShort string) (Summary, []Failure) {
+	t, planner := c.tally, c.searches.planner
+	s := Summary{
+		Run: c.run.id, Collection: c.run.spec.Collection, Records: len(t.records),
+		New: t.changes[storage.New], Changed: t.changes[storage.Changed], Unchanged: t.changes[storage.Unchanged],
+		Searches: planner.Searches(), Coverage: planner.Coverage(), Pages: Pages{t.plain, t.rendered},
+		Warned: t.warned, Absent: t.absent, Conflicts: t.conflicts, Blocked: slices.Sorted(maps.Keys(t.blocked)), Notices: slices.Clone(t.notices),
+		CutShort: cutShort, Error: t.stopped, Started: c.run.created.UTC().Truncate(time.Second), Ended: time.Now().UTC().Truncate(time.Second),
+	}
+	if c.run.spec.IgnoreRobots {
+		s.Robots = "ignored"
+	}
+	for _, f := range c.run.recipe.Record.Fields {
+		s.Fields = append(s.Fields, Fill{f.Name, s.Records - t.empty[f.Name]})
+	}
+	failures := t.sortedFailures()
+	for _, m := range t.unmatched {
+		if t.matched[m.Part] {
+			continue
+		}
+		reason := fmt.Sprintf("%s matched nothing in the whole run, such as on %s", m.Part, m.URL)
+		if m.Screenshot != "" {
+			reason += fmt.Sprintf(" (the page is saved as %s)", c.worker.Store.Locate(m.Screenshot))
+		}
+		if m.Vital && s.Records == 0 {
+			failures = append(failures, Failure{Key: m.Part, URL: m.URL, Reason: reason, Screenshot: m.Screenshot})
+		} else {
+			s.Notices = append(s.Notices, reason)
+		}
+	}
+	lostPages := 0
+	for _, f := range failures {
+		if f.Invalid {
+			s.Invalid++
+		} else {
+			s.Failed++
+		}
+		if !isFileFailure(f) {
+			lostPages++
+		}
+		if f.Task = nil; len(s.Failures) < maxListed {
+			s.Failures = append(s.Failures, f)
+		}
+	}
+	s.Coverage = c.qualify(s.Coverage, lostPages, cutShort)
+	return s, failures
+}
+
+// qualify adds what the planner cannot know: pages that were lost outside any list, and an early end.
+func (c *coordinator) qualify(coverage plan.Coverage, lostPages int, cutShort string) plan.Coverage {
+	proven := coverage.Verdict == plan.Complete && (c.run.form.Expect > 0 || c.run.form.ExpectOnPage || len(c.run.recipe.Browse) == 0)
+	switch {
+	case proven:
+	case cutShort != "":
+		coverage.Verdict, coverage.Reason = plan.Incomplete, "The run ended early: "+cutShort+"."
+	case lostPages > 0 && coverage.Verdict != plan.Incomplete:
+		coverage.Verdict, coverage.Reason = plan.Incomplete, fmt.Sprintf("%d of the pages could not be read.", lostPages)
+	}
+	return coverage
+}
+
+// markGone marks the records of the run's scope that it did not see.
+func (c *coordinator) markGone(ctx context.Context) (gone int, err error) {
+	store, spec := c.worker.Store, c.run.spec
+	runs, err := store.Runs(ctx, spec.Collection)
+	if err != nil || !slices.ContainsFunc(runs, func(id string) bool { return id != c.run.id }) {
+		return 0, err
+	}
+	for record, err := range store.Records(ctx, spec.Collection) {
+		if outage(err) || ctx.Err() != nil {
+			return 0, errors.Join(err, ctx.Err())
+		}
+		_, seen := c.tally.records[markOf(record.ID)]
+		// One that is gone by this run was marked by a coordinator that then died.
+		if err != nil || seen || record.Provenance.Scope != spec.Scope || record.Gone && record.Provenance.Run != c.run.id {
+			continue
+		}
+		if !record.Gone {
+			record.Version++
+		}
+		if err := store.MarkGone(ctx, spec.Collection, record.ID, c.run.id); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return 0, err
+		}
+		gone++
+		c.journal = append(c.journal, storage.JournalEntry{ID: record.ID, Version: record.Version, Change: storage.Gone, At: time.Now().UTC()})
+	}
+	return gone, nil
+}

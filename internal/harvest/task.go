@@ -1,0 +1,80 @@
+package harvest
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/internal/weburl"
+	"github.com/dredgehq/dredge/jobs"
+)
+
+type taskKind string
+
+const (
+	taskSize    taskKind = "size"    // read the database's size from the start page
+	taskBrowse  taskKind = "browse"  // follow one level of links
+	taskList    taskKind = "list"    // page through a search's results, or through those at a URL
+	taskRecord  taskKind = "record"  // read a record's page
+	taskCapture taskKind = "capture" // make renditions of a page
+)
+
+// A task is a job's data.
+type task struct {
+	Kind    taskKind          `json:"kind"`
+	URL     string            `json:"url"`
+	Referer string            `json:"referer,omitempty"`
+	Level   int               `json:"level,omitempty"`
+	Search  *plan.Task        `json:"search,omitempty"`
+	Found   map[string]string `json:"found,omitempty"` // the search that found a record
+	Result  extractors.Values `json:"result,omitzero"` // fields read from the result list
+	// Guess marks a URL made from a pattern, where a gap in the numbers is no failure.
+	Guess bool `json:"guess,omitempty"`
+	// Again marks a second reading, in Chrome, of what plain HTTP may have read wrongly.
+	Again bool `json:"again,omitempty"`
+}
+
+func (t task) key() string {
+	key := string(t.Kind[:1]) + " " + t.URL
+	switch {
+	case t.Kind == taskList:
+		key = "l " + t.Search.Key()
+	case t.Kind == taskBrowse:
+		key += " " + strconv.Itoa(t.Level)
+	}
+	if len(key) > 200 {
+		key = key[:2] + digest(key)
+	}
+	if t.Again {
+		return "again " + key
+	}
+	return key
+}
+
+// job queues records before lists, which keeps the queue short.
+func (t task) job() jobs.Job {
+	priority := 500
+	switch t.Kind {
+	case taskBrowse:
+		priority = 100 + min(t.Level, 99)
+	case taskList:
+		priority = 300
+	}
+	return jobs.Job{Key: t.key(), Host: weburl.Host(t.URL), Priority: priority, Data: encode(t)}
+}
+
+// pageURL is the spelling of a page's address that is queued and stored.
+func pageURL(raw string) (string, error) {
+	return weburl.Normalise(weburl.WithoutSession(raw))
+}
+
+func digest(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		h.Write([]byte(part))
+		h.Write([]byte{0})
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}

@@ -1,0 +1,291 @@
+package harvest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"golang.org/x/net/html"
+
+	"github.com/dredgehq/dredge/browser"
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/internal/selector"
+)
+
+// A slow answer with a record's data must not be taken for a long poll.
+const requestPatience = 20 * time.Second
+
+// A view is the page that a job is looking at: as the site sent it, or as Chrome shows it.
+type view struct {
+	*extractors.Document
+	status int
+
+	tab   *browser.Tab
+	shown *browser.Page // nil unless the page is in Chrome
+
+	// The page as the site sent it, where Go fetched it and Chrome has not moved on.
+	sent     *fetch.Page
+	plain    *extractors.Document
+	scripted bool
+	filled   []filling // controls set on it, to be set again if it goes to Chrome
+	unfit    bool      // plain could not follow what was set in Chrome
+
+	// Of a detail that a click opened in the list's own page:
+	inPlace bool
+	changed bool // the click brought something into view
+
+	asked       string // the address that was asked for, before redirects
+	backgrounds bool   // its snapshot has CSS backgrounds
+	stepped     bool   // the record steps have been done on it
+	evidence    string // the key of its screenshot, once one is saved
+}
+
+// A want says what a job expects of a page.
+type want struct {
+	kind string // pages of a kind are proved together to need no Chrome; "" is a page to act on
+	// action names what will be done on a page of no kind.
+	action string
+	judge  func(*view) verdict
+	chrome bool
+}
+
+// A verdict is what a job makes of a page.
+type verdict struct {
+	reading string        // all that the job takes from it
+	wait    time.Duration // how long it is worth waiting for more; 0 if nothing is amiss
+	gaps    string        // what the page lacks that others have, which Chrome may yet find
+}
+
+func (w want) on(r *run, v *view) verdict {
+	if r.expired(v.Document) {
+		return verdict{reading: "expired", gaps: "expired"}
+	}
+	if w.judge == nil {
+		return verdict{}
+	}
+	return w.judge(v)
+}
+
+// open loads a page. Go always fetches it, and hands it to Chrome unless it is known to need none.
+func (j *job) open(ctx context.Context, r fetch.Request, w want) (*view, error) {
+	resp, err := j.fetch(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if err := resp.Err(); err != nil {
+		return nil, j.refusal(resp, err)
+	}
+	if !resp.IsPage() && !textual(resp.Type()) {
+		defer resp.Close()
+		return nil, &fetch.LastingError{Err: fmt.Errorf("it serves a file (%s), not a page", resp.Type())}
+	}
+	page, err := resp.Page()
+	if err != nil {
+		return nil, err
+	}
+	v, err := plainView(page)
+	if err != nil {
+		return nil, err
+	}
+	if v, err = j.render(ctx, v, w); err != nil {
+		return nil, err
+	}
+	return v, j.arrived(v)
+}
+
+func textual(mediaType string) bool {
+	return mediaType == "text/plain" || mediaType == "text/xml" || mediaType == "application/xml"
+}
+
+// refusal tells a log-in page that comes with an error status from other errors.
+func (j *job) refusal(resp *fetch.Response, err error) error {
+	defer resp.Close()
+	if resp.Status/100 == 4 && j.run.recipe.Session.Expired != nil && resp.IsPage() && j.expiredPage(resp) {
+		return errExpired
+	}
+	return err
+}
+
+func (j *job) expiredPage(resp *fetch.Response) bool {
+	page, err := resp.Page()
+	if err != nil {
+		return false
+	}
+	v, err := plainView(page)
+	return err == nil && j.run.expired(v.Document)
+}
+
+func plainView(page *fetch.Page) (*view, error) {
+	doc, err := extractors.Parse(page.Body, page.Header.Get("Content-Type"), page.URL)
+	if err != nil {
+		return nil, &fetch.LastingError{Err: err}
+	}
+	return &view{Document: doc, status: page.Status, sent: page, plain: doc}, nil
+}
+
+// arrived checks that a page is not the site's request to log in again.
+func (j *job) arrived(v *view) error {
+	if !j.visitor.admitted {
+		return nil
+	}
+	if j.run.expired(v.Document) {
+		return errExpired
+	}
+	j.visitor.proven = true
+	return nil
+}
+
+func (r *run) expired(doc *extractors.Document) bool {
+	return shown(r.recipe.Session.Expired, doc.Root) != nil
+}
+
+// shown returns the first match that a visitor can see. The selector may be nil.
+func shown(s *selector.Selector, scope *html.Node) *html.Node {
+	if s == nil {
+		return nil
+	}
+	all := s.All(scope)
+	if i := slices.IndexFunc(all, func(n *html.Node) bool { return !selector.Hidden(n) }); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+// toChrome shows Chrome a page that Go has fetched, with the controls that were set on it.
+func (j *job) toChrome(ctx context.Context, v *view, w want) (*view, error) {
+	if v.shown != nil {
+		return v, nil
+	}
+	if j.run.recipe.Render == recipe.RenderNever {
+		return nil, stopError{fmt.Errorf("%s needs a browser, and the recipe says render: never", v.URL)}
+	}
+	tab, err := j.show(ctx, v.sent)
+	if err != nil {
+		return nil, err
+	}
+	rendered, err := j.settle(ctx, &view{tab: tab}, w)
+	if err != nil {
+		return nil, err
+	}
+	rendered.sent, rendered.plain = v.sent, v.plain
+	for _, f := range v.filled {
+		if rendered, err = j.set(ctx, rendered, f); err != nil {
+			return nil, err
+		}
+	}
+	return rendered, nil
+}
+
+// show has Chrome begin to load a page that Go has fetched.
+func (j *job) show(ctx context.Context, page *fetch.Page) (*browser.Tab, error) {
+	tab, err := j.tab(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j.visitor.pages++
+	j.visitor.net.Prime(page)
+	return tab, tab.Navigate(ctx, page.URL, "")
+}
+
+// tab returns the visitor's tab, with the cookies that Go has been given.
+func (j *job) tab(ctx context.Context) (*browser.Tab, error) {
+	v := j.visitor
+	if v.tab == nil {
+		proxy, err := v.net.Proxy()
+		if err != nil {
+			return nil, err
+		}
+		c := j.run.spec.Capture
+		v.tab, err = j.worker.Browser.Open(ctx, browser.TabOptions{
+			Proxy: proxy, Busy: v.net.Busy, UserAgent: j.run.network.Agent(), Width: c.Width, Height: c.Height, Scale: c.Scale,
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	v.newCookies = true
+	if err := v.tab.SetCookies(ctx, v.net.Jar.Fresh()); err != nil || !v.aside {
+		return v.tab, err
+	}
+	if v.second != nil && v.second.Err() == nil {
+		return v.second, nil
+	}
+	if v.second != nil {
+		v.second.Close()
+	}
+	var err error
+	v.second, err = v.tab.Sibling(ctx)
+	return v.second, err
+}
+
+// settle waits for the tab of a view, and returns what it then shows.
+func (j *job) settle(ctx context.Context, from *view, w want) (*view, error) {
+	v, err := j.rest(ctx, from, w)
+	if err != nil {
+		return nil, err
+	}
+	if v.shown.Status >= 400 || v.shown.Failure != "" {
+		if v.shown.Status/100 == 4 && j.run.expired(v.Document) {
+			return v, nil
+		}
+		err := j.trouble(v.shown)
+		j.heed(ctx, err)
+		return nil, err
+	}
+	return v, nil
+}
+
+// rest is settle for a page of any status.
+func (j *job) rest(ctx context.Context, from *view, w want) (*view, error) {
+	wait := browser.Wait{Patience: requestPatience, Pictures: !j.visitor.net.Lean(), Backgrounds: j.run.trust.backgrounds.Load()}
+	// Records inside a list cannot be looked at a second time.
+	if j.task.Kind == taskList && len(j.run.recipe.Record.Images) > 0 && (j.run.recipe.Results.Open == nil || j.clicks) {
+		wait.Backgrounds = true
+	}
+	if j.task.Kind == taskCapture {
+		wait.Patience = 0
+	}
+	wait.More = func(p *browser.Page) time.Duration {
+		if p.Status >= 400 || p.Failure != "" || j.dataFailure(p) != nil {
+			return min(w.on(j.run, from.showing(p)).wait, time.Second)
+		}
+		return w.on(j.run, from.showing(p)).wait
+	}
+	p, err := from.tab.Settle(ctx, wait)
+	j.visitor.newCookies = true
+	if err != nil {
+		return nil, err
+	}
+	v := from.showing(p)
+	v.backgrounds = wait.Backgrounds
+	return v, nil
+}
+
+// showing returns the view that follows v in its tab.
+func (v *view) showing(p *browser.Page) *view {
+	next := &view{Document: &extractors.Document{URL: p.URL, Root: p.Root}, status: p.Status, scripted: true, tab: v.tab, shown: p}
+	next.stepped = v.stepped
+	if next.status == 0 {
+		next.status = http.StatusOK // a pop-up's answer came before it could be watched
+	}
+	if v.shown != nil && v.shown.Document == p.Document {
+		next.sent, next.plain, next.unfit = v.sent, v.plain, v.unfit
+	}
+	return next
+}
+
+// trouble says why Chrome shows an error page.
+func (j *job) trouble(p *browser.Page) error {
+	if err := j.visitor.net.Trouble(p.URL); err != nil {
+		return err
+	}
+	if p.Status >= 400 {
+		return &fetch.StatusError{URL: p.URL, Status: p.Status}
+	}
+	return errors.New("the page did not load: " + p.Failure)
+}
