@@ -24,7 +24,10 @@ const (
 	maxFramesetHeight = 16000
 
 	// A taller page is taken in tiles, since Chrome's surfaces are limited and each is held in memory.
-	tilePixels = 6 << 20
+	// Chrome paints the whole page for each, so they grow as long as they stay light.
+	firstTilePixels = 8 << 20
+	maxTilePixels = 32 << 20
+	tileBytes = 6 << 20
 	renderTime = 60 * time.Second
 )
 
@@ -64,7 +67,8 @@ func (t *Tab) Screenshot(ctx context.Context, w io.Writer, s Shot) (Picture, err
 		picture.Cut = fmt.Sprintf("the screenshot is cut off at %.0f × %.0f of the page's %.0f × %.0f pixels", area.Width, area.Height, whole.Width, whole.Height)
 	}
 	// A multiple of 200 is a whole number of rows at any usual scale.
-	step := max(math.Floor(tilePixels/(area.Width*scale*scale)/200), 1) * 200
+	rowsFor := func(pixels float64) float64 { return max(math.Floor(pixels/(area.Width*scale*scale)/200), 1) * 200 }
+	step := rowsFor(firstTilePixels)
 	beyond := area.X+area.Width > float64(t.options.Width) || area.Y+area.Height > float64(t.options.Height)
 	if area.Height <= step {
 		content, err := t.tile(ctx, area, s, beyond)
@@ -83,6 +87,7 @@ func (t *Tab) Screenshot(ctx context.Context, w io.Writer, s Shot) (Picture, err
 		}
 		content, err := t.tile(ctx, box{area.X, y, area.Width, min(step, area.Y+area.Height-y)}, Shot{}, true)
 		y += step
+		step = rowsFor(min(step*area.Width*scale*scale*tileBytes/float64(len(content)+1), maxTilePixels))
 		return bytes.NewReader(content), err
 	}
 	if s.JPEG {

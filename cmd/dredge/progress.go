@@ -6,11 +6,11 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
@@ -98,7 +98,16 @@ func describeProgress(p harvest.Progress) string {
 
 func count(n int) string { return humanize.Comma(int64(n)) }
 
-func plural(n int, noun string) string { return count(n) + " " + english.PluralWord(n, noun, "") }
+func plural(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "ch") || strings.HasSuffix(noun, "s"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return count(n) + " " + noun
+}
 
 // plainLog writes a worker's messages as sentences for a person.
 func plainLog(w io.Writer) *slog.Logger { return slog.New(plainHandler{w}) }
