@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -25,6 +26,9 @@ type Draft struct {
 	Snapshot bool
 	// Unique says that the id is a URL, so differing content in one run is never a conflict.
 	Unique bool
+	// WARC, if set, stores the record's WARC. Save calls it only if it is about
+	// to write a version, and may call it again after a lost race.
+	WARC func(context.Context) (*WARCRef, error)
 }
 
 var roleName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
@@ -115,7 +119,7 @@ func (d *Draft) addsTo(v *version) bool {
 	r := &d.Record
 	return v.Gone ||
 		d.Snapshot && !v.madeBy(r.Provenance.Run) ||
-		r.Provenance.WARC != nil && v.Provenance.WARC == nil ||
+		(d.WARC != nil || r.Provenance.WARC != nil) && v.Provenance.WARC == nil ||
 		len(renditionsBeyond(r, &v.Record)) > 0
 }
 

@@ -110,6 +110,12 @@ func (s *Store) decide(ctx context.Context, f *folder, d *Draft, digest string) 
 			return saved, err
 		}
 	}
+	if d.WARC != nil {
+		var err error
+		if d.Record.Provenance.WARC, err = d.WARC(ctx); err != nil {
+			return Saved{}, err
+		}
+	}
 	v := d.after(newest, digest)
 	files, err := s.placeFiles(ctx, f, v, d.Blobs)
 	if err != nil {

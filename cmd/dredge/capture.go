@@ -25,7 +25,7 @@ func (a *app) captureCommand() *cobra.Command {
 		Short:   "Keep archival renditions of pages",
 		Example: "  dredge capture https://museum.example/exhibition\n  dredge capture -i pages.xlsx --as pdf,warc",
 		RunE: func(cmd *cobra.Command, urls []string) error {
-			work, err := f.work(urls)
+			work, err := f.work(a, urls)
 			if err != nil {
 				return err
 			}
@@ -44,8 +44,8 @@ func (a *app) captureCommand() *cobra.Command {
 	return cmd
 }
 
-func (f *captureFlags) work(urls []string) (*harvest.Work, error) {
-	spec, err := f.spec()
+func (f *captureFlags) work(a *app, urls []string) (*harvest.Work, error) {
+	spec, err := f.spec(a)
 	if err != nil {
 		return nil, err
 	}

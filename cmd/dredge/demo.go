@@ -63,9 +63,10 @@ func (a *app) demo(ctx context.Context, site string, works int) error {
 		return err
 	}
 	a.store = cmp.Or(a.store, os.Getenv("DREDGE_STORE"), "dredge-demo")
+	a.local = true
 	f := defaultRecipeFlags()
 	f.rate = 0
-	work, err := f.work(r, nil, true)
+	work, err := f.work(a, r, nil)
 	if err != nil {
 		return err
 	}

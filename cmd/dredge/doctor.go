@@ -63,7 +63,7 @@ func (a *app) examineChrome(ctx context.Context) []finding {
 	}
 	pool := browser.NewPool(browser.Options{Chrome: a.chromePath(), Warn: func(message string) { sandbox = finding{"sandbox", "warning", message} }})
 	defer pool.Close()
-	network, err := fetch.New(fetch.Policy{})
+	network, err := fetch.New(fetch.Policy{}, fetch.Credentials{})
 	if err != nil {
 		return []finding{found("chrome", "", err)}
 	}

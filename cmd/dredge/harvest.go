@@ -44,8 +44,8 @@ func (f *recipeFlags) load(path string) (*recipe.Recipe, error) {
 }
 
 // work checks all that can be checked before the first request.
-func (f *recipeFlags) work(r *recipe.Recipe, urls []string, local bool) (*harvest.Work, error) {
-	spec, err := f.spec()
+func (f *recipeFlags) work(a *app, r *recipe.Recipe, urls []string) (*harvest.Work, error) {
+	spec, err := f.spec(a)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (f *recipeFlags) work(r *recipe.Recipe, urls []string, local bool) (*harves
 		return nil, err
 	}
 	for _, name := range r.Secrets {
-		if _, ok := secret(name); !ok && local {
+		if _, ok := a.secret(name); !ok && a.redisURL() == "" {
 			return nil, usagef("the recipe uses ${secret.%s}; set the environment variable DREDGE_SECRET_%[1]s", name)
 		}
 	}
@@ -81,7 +81,7 @@ func (a *app) harvestCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			work, err := f.work(r, nil, a.redisURL() == "")
+			work, err := f.work(a, r, nil)
 			if err != nil {
 				return err
 			}

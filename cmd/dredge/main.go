@@ -56,10 +56,12 @@ type app struct {
 	concurrency          int
 	json                 bool
 	local                bool // work on this machine, whatever the flags say
+
+	secrets map[string]string // credentials given in flags
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	a := &app{stdout: stdout, stderr: stderr}
+	a := &app{stdout: stdout, stderr: stderr, secrets: map[string]string{}}
 	started := false
 	root := &cobra.Command{
 		Use:     "dredge",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/pem"
 	"fmt"
 	"math"
@@ -16,6 +17,8 @@ import (
 
 // runFlags are the settings of every command that visits a site.
 type runFlags struct {
+	credentialFlags
+	contact  string
 	rate     float64
 	allow    []string
 	caCert   string
@@ -25,7 +28,9 @@ type runFlags struct {
 }
 
 func (f *runFlags) register(cmd *cobra.Command, robots string) {
+	f.credentialFlags.register(cmd)
 	flags := cmd.Flags()
+	flags.StringVar(&f.contact, "contact", "", "your e-mail or web `ADDRESS`, for sites to see in the User-Agent ($DREDGE_CONTACT)")
 	flags.Float64Var(&f.rate, "rate", 2, "requests a second to one host, over all workers; 0 is no limit")
 	flags.StringSliceVar(&f.allow, "allow-host", nil, "a private `HOST[:PORT]` that pages may reach")
 	flags.StringVar(&f.caCert, "ca-cert", "", "a `FILE` with a certificate authority to trust")
@@ -39,25 +44,34 @@ func complete(cmd *cobra.Command, flag string, choices ...string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 }
 
-func (f *runFlags) spec() (harvest.Spec, error) {
-	s := harvest.Spec{Rate: f.rate, IgnoreRobots: f.robots == "ignore"}
+func (f *runFlags) spec(a *app) (s harvest.Spec, err error) {
+	s = harvest.Spec{Rate: f.rate, IgnoreRobots: f.robots == "ignore"}
 	if math.IsNaN(f.rate) || f.rate < 0 || f.rate > 0 && f.rate < 1e-4 || math.IsInf(f.rate, 0) {
 		return s, usagef("--rate is %v; give requests a second, such as 2 or 0.5, or 0 for no limit", f.rate)
 	}
 	if f.robots != "obey" && f.robots != "ignore" {
 		return s, usagef("--robots is %q; it must be obey or ignore", f.robots)
 	}
+	if s.Credentials, err = f.credentials(a); err != nil {
+		return s, err
+	}
+	name := "dredge/" + release
+	if contact := cmp.Or(f.contact, os.Getenv("DREDGE_CONTACT")); contact != "" {
+		if strings.ContainsFunc(contact, func(r rune) bool { return r < ' ' || r > '~' || r == '(' || r == ')' }) {
+			return s, usagef("--contact is %q; give an e-mail or web address in plain ASCII", contact)
+		}
+		name += "; +" + contact
+	}
 	s.Network = fetch.Policy{
 		Allow: f.allow, Insecure: f.insecure,
-		Agent: fmt.Sprintf("Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; dredge/%s) Chrome/156.0.0.0 Safari/537.36", release),
+		Agent: fmt.Sprintf("Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; %s) Chrome/156.0.0.0 Safari/537.36", name),
 	}
 	if f.caCert != "" {
-		var err error
 		if s.Network.CACert, err = readCertificates(f.caCert); err != nil {
 			return s, usagef("--ca-cert: %w", err)
 		}
 	}
-	if _, err := fetch.New(s.Network); err != nil {
+	if _, err := fetch.New(s.Network, fetch.Credentials{}); err != nil {
 		return s, usage(err)
 	}
 	return s, nil

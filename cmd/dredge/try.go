@@ -30,7 +30,8 @@ func (a *app) tryCommand() *cobra.Command {
 			if len(args) > 1 && !cmd.Flags().Changed("limit") {
 				f.limit = 0
 			}
-			work, err := f.work(r, args[1:], true)
+			a.local = true
+			work, err := f.work(a, r, args[1:])
 			if err != nil {
 				return err
 			}
@@ -49,7 +50,7 @@ func (a *app) try(ctx context.Context, work *harvest.Work) error {
 	if err != nil {
 		return err
 	}
-	a.store, a.local, a.concurrency = scratch, true, 1
+	a.store, a.concurrency = scratch, 1
 	work.Spec.Trial = true
 	keep := false
 	defer func() {

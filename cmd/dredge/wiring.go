@@ -84,13 +84,11 @@ func (a *app) openQueue(ctx context.Context, store *storage.Store) (jobs.Queue, 
 // newWorker returns a worker, whose Browser the caller closes.
 func (a *app) newWorker(name string, queue jobs.Queue, store *storage.Store, log *slog.Logger) *harvest.Worker {
 	return &harvest.Worker{
-		Name: name, Queue: queue, Store: store, Log: log, Version: version(), Secret: secret,
+		Name: name, Queue: queue, Store: store, Log: log, Version: version(), Secret: a.secret,
 		Concurrency: cmp.Or(a.concurrency, defaultConcurrency()),
 		Browser:     browser.NewPool(browser.Options{Chrome: a.chromePath(), Warn: func(message string) { log.Warn(message) }}),
 	}
 }
-
-func secret(name string) (string, bool) { return os.LookupEnv("DREDGE_SECRET_" + name) }
 
 func defaultConcurrency() int {
 	n := min(max(2*runtime.GOMAXPROCS(0), 4), 32)

@@ -39,9 +39,16 @@ func (s *Session) Sent() *Request {
 
 // serveChrome answers a request that came through the proxy.
 func (s *Session) serveChrome(r *http.Request) (*http.Response, error) {
-	s.mu.Lock()
-	visit := s.visit
-	s.mu.Unlock()
+	resp, err := s.answerChrome(r)
+	// What Chrome took from its own cache would be missing from a later page's recording.
+	if err == nil && s.net.policy.Recorded {
+		resp.Header.Set("Cache-Control", "no-store")
+	}
+	return resp, err
+}
+
+func (s *Session) answerChrome(r *http.Request) (*http.Response, error) {
+	visit := s.current()
 	get := r.Method == http.MethodGet
 	navigation := r.Header.Get("Upgrade-Insecure-Requests") != ""
 	picture := get && strings.HasPrefix(r.Header.Get("Accept"), "image/")
@@ -60,7 +67,9 @@ func (s *Session) serveChrome(r *http.Request) (*http.Response, error) {
 		return (&cached{status: http.StatusNoContent, header: http.Header{}}).response(r), nil
 	case get:
 		if held := s.net.cache.get(key(r.URL)); held != nil {
-			return held.response(r), nil
+			resp := held.response(r)
+			record(visit.Record, nil, resp)
+			return resp, nil
 		}
 	}
 	limit := int64(maxResource)

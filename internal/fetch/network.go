@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"net"
 	"net/http"
 	"net/url"
 	"time"
@@ -19,19 +20,30 @@ type Policy struct {
 	CACert   string   `json:"ca_cert,omitempty"` // PEM, trusted beside the system's roots
 	Insecure bool     `json:"insecure,omitempty"`
 	Agent    string   `json:"agent"`
+	// Recorded says that visits will be recorded, so that every request must reach the proxy.
+	Recorded bool `json:"recorded,omitempty"`
+}
+
+// Credentials are what requests carry to get in.
+type Credentials struct {
+	Hosts   []string // as Address gives them; only these get Header
+	Header  http.Header
+	Cookies []*http.Cookie
 }
 
 // A Network holds what a run's sessions share: connections and a cache.
 type Network struct {
 	policy          Policy
 	guard           guard
+	credentials     Credentials
+	named           map[string]bool
 	direct, proxied *http.Transport
 	upstream        func(*url.URL) (*url.URL, error)
 	cache           *cache
 }
 
 // New checks a policy and returns its network.
-func New(p Policy) (*Network, error) {
+func New(p Policy, c Credentials) (*Network, error) {
 	g, err := newGuard(p.Allow)
 	if err != nil {
 		return nil, err
@@ -48,7 +60,15 @@ func New(p Policy) (*Network, error) {
 			return nil, errors.New("--ca-cert: the file holds no PEM certificate (one begins with -----BEGIN CERTIFICATE-----)")
 		}
 	}
-	n := &Network{policy: p, guard: g, upstream: httpproxy.FromEnvironment().ProxyFunc(), cache: newCache(sharedCacheBytes)}
+	n := &Network{policy: p, credentials: c, named: map[string]bool{}, guard: g, upstream: httpproxy.FromEnvironment().ProxyFunc(), cache: newCache(sharedCacheBytes)}
+	for _, address := range c.Hosts {
+		host, port, _ := net.SplitHostPort(address)
+		n.named[host+":"+port] = true
+		// A site that is named by http usually moves on to https.
+		if port == "80" {
+			n.named[host+":443"] = true
+		}
+	}
 	transport := func() *http.Transport {
 		return &http.Transport{
 			TLSClientConfig: config.Clone(), ForceAttemptHTTP2: true, DisableCompression: true, TLSHandshakeTimeout: 20 * time.Second,

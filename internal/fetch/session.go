@@ -34,11 +34,15 @@ type Session struct {
 type Visit struct {
 	// Lean gives Chrome a blank for each picture, and no fonts or media.
 	Lean bool
+	// Record, if set, is told of all that the visit sends and receives.
+	Record Recorder
 }
 
-// NewSession returns a visitor with no cookies.
+// NewSession returns a visitor with no cookies but those that the user gave.
 func (n *Network) NewSession() *Session {
-	return &Session{Jar: newJar(), net: n, pictures: newCache(visitCacheBytes), troubles: map[string]error{}, blocked: map[string]bool{}}
+	s := &Session{Jar: newJar(), net: n, pictures: newCache(visitCacheBytes), troubles: map[string]error{}, blocked: map[string]bool{}}
+	s.Jar.Add(n.credentials.Cookies)
+	return s
 }
 
 // Begin starts a visit, and forgets what happened in the last.
@@ -106,6 +110,14 @@ func (s *Session) exchange(r *http.Request, limit int64) (*http.Response, error)
 	if r.Header.Set("Accept-Encoding", "gzip"); r.Header.Get("Range") != "" {
 		r.Header.Set("Accept-Encoding", "identity")
 	}
+	if s.net.named[strings.ToLower(r.URL.Hostname())+":"+portOf(r.URL)] {
+		maps.Copy(r.Header, s.net.credentials.Header)
+	}
+	var sent []byte
+	recorder := s.current().Record
+	if recorder != nil {
+		sent = peekBody(r)
+	}
 	resp, err := s.net.send(r)
 	if err != nil {
 		s.note(r.URL, err)
@@ -117,12 +129,15 @@ func (s *Session) exchange(r *http.Request, limit int64) (*http.Response, error)
 	if resp.StatusCode != http.StatusSwitchingProtocols {
 		decode(resp, limit)
 	}
+	record(recorder, sent, resp)
 	return resp, nil
 }
 
 // Lean reports whether Chrome gets blanks for pictures in this visit.
-func (s *Session) Lean() bool {
+func (s *Session) Lean() bool { return s.current().Lean }
+
+func (s *Session) current() Visit {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.visit.Lean
+	return s.visit
 }

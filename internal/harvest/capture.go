@@ -23,7 +23,7 @@ func (j *job) capture(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.Record.ID, d.Record.URL, d.Unique, d.Snapshot = j.task.URL, j.task.URL, true, j.run.spec.Capture.Snapshot
+	d.page, d.Unique, d.Snapshot = j.task.URL, true, j.run.spec.Capture.Snapshot
 	return j.store(ctx, d)
 }
 
@@ -37,7 +37,7 @@ func (j *job) captureDraft(ctx context.Context, r fetch.Request) (*draft, error)
 		return nil, status
 	}
 	d := j.newDraft(nil, nil)
-	d.Record.Status = resp.Status
+	d.Record.ID, d.Record.URL, d.Record.Status = j.task.URL, j.task.URL, resp.Status
 	j.noteFinalURL(d, resp.URL)
 	head, err := resp.Head()
 	switch {

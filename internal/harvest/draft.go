@@ -20,6 +20,7 @@ const maxWarnings = 30
 // A draft is a record on its way to the store.
 type draft struct {
 	storage.Draft
+	page  string // the address of the page that it was read from
 	empty []string
 	words []string
 }
@@ -30,7 +31,7 @@ func (j *job) newDraft(v *view, found map[string]string) *draft {
 		Run: j.run.id, Scope: j.run.spec.Scope, Search: found, Dredge: j.worker.Version, Via: "http",
 	}}
 	if v != nil {
-		d.Record.Status = v.status
+		d.Record.Status, d.page = v.status, v.URL
 		j.noteChrome(d, v)
 	}
 	return d
@@ -49,6 +50,9 @@ func (d *draft) warn(format string, args ...any) {
 }
 
 func (d *draft) setValues(r *run, read reading) {
+	if r.redactValues(read.Values) {
+		d.warn("a value held one of the recipe's secrets, which now reads [secret]")
+	}
 	d.Record.Fields, _ = read.Values.MarshalJSON()
 	for _, f := range r.recipe.Record.Fields {
 		if _, ok := read.Values.Get(f.Name); !ok {
@@ -99,8 +103,17 @@ func (j *job) admitRecord(ctx context.Context, id string) error {
 	return err
 }
 
-// save stores a draft and closes it. It is safe for concurrent use.
+// save stores a draft and closes it.
 func (j *job) save(ctx context.Context, d *draft) (held, error) {
+	if err := j.seal(d); err != nil {
+		d.close()
+		return held{}, err
+	}
+	return j.saveSealed(ctx, d)
+}
+
+// saveSealed is the part of save that is safe for concurrent use.
+func (j *job) saveSealed(ctx context.Context, d *draft) (held, error) {
 	defer d.close()
 	for i, warning := range d.Record.Warnings {
 		d.Record.Warnings[i] = j.run.redact(warning)
@@ -127,8 +140,13 @@ type saver struct {
 }
 
 func (s *saver) save(ctx context.Context, j *job, d *draft, hit string) {
+	sealing := j.seal(d)
 	s.group.Go(func() error {
-		record, err := j.save(ctx, d)
+		if sealing != nil {
+			d.close()
+			return sealing
+		}
+		record, err := j.saveSealed(ctx, d)
 		if err == nil {
 			record.Hit = hit
 			s.mu.Lock()

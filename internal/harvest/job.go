@@ -24,6 +24,7 @@ type job struct {
 	leftVisit func() // tells the worker that it has room for another job
 
 	visitor   *visitor
+	recorder  *recorder
 	turnTaken time.Time // when the queue last let the job go ahead
 	turnUsed  bool
 	out       outcome
@@ -35,6 +36,7 @@ type job struct {
 func (j *job) do(ctx context.Context) {
 	err := j.attempt(ctx)
 	j.leave(err)
+	j.recorder.close()
 	w := j.worker
 	// A job that is cut short is still handed back, unless the queue is gone too.
 	settling, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -167,6 +169,7 @@ func (j *job) report(ctx context.Context) error {
 	})
 	if err == nil {
 		j.out, j.next = outcome{List: j.out.List}, nil
+		j.recorder.free()
 	}
 	return err
 }

@@ -50,11 +50,17 @@ type Capture struct {
 }
 
 // beginRecord starts the visit of a record's page.
-func (j *job) beginRecord() { j.visitor.net.Begin(fetch.Visit{Lean: !j.run.pictured()}) }
+func (j *job) beginRecord() {
+	j.visitor.net.Begin(fetch.Visit{Lean: !j.run.pictured(), Record: j.recording()})
+}
 
 // beginList starts the visit of a result list, whose pictures matter only if it may show the records themselves.
 func (j *job) beginList() {
-	j.visitor.net.Begin(fetch.Visit{Lean: !j.run.pictured() || j.run.recipe.Results.Open != nil})
+	if j.run.recipe.Results.Open == nil {
+		j.beginRecord()
+	} else {
+		j.visitor.net.Begin(fetch.Visit{Lean: true})
+	}
 }
 
 // renditions adds the run's renditions of a page to a draft.

@@ -3,7 +3,6 @@ package harvest
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,20 +10,24 @@ import (
 	"github.com/dredgehq/dredge/internal/fetch"
 	"github.com/dredgehq/dredge/internal/plan"
 	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/internal/warc"
 	"github.com/dredgehq/dredge/jobs"
 )
 
 // A run is what one worker holds for one of the queue's runs.
 type run struct {
-	id      string
-	created time.Time
-	rawSpec string
-	spec    Spec
-	recipe  *recipe.Recipe // empty for a capture
-	form    plan.Form
-	network *fetch.Network
-	trust   trust
-	secrets []string // the values, to be kept out of all that is stored or shown
+	id       string
+	created  time.Time
+	rawSpec  string
+	spec     Spec
+	recipe   *recipe.Recipe // empty for a capture
+	form     plan.Form
+	network  *fetch.Network
+	trust    trust
+	payloads *warc.Seen
+
+	secrets       []string // the values, to be kept out of all that is stored or shown
+	secretHeaders []string
 
 	state        atomic.Pointer[jobs.State]
 	ended        atomic.Bool
@@ -54,13 +57,15 @@ func newRun(w *Worker, listed jobs.Run) (*run, error) {
 			return nil, err
 		}
 	}
-	for _, name := range r.recipe.Secrets {
-		if value, _ := w.Secret(name); value != "" {
-			r.secrets = append(r.secrets, value)
-		}
+	credentials, err := r.reveal(w.Secret)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Network.Recorded = r.wants(asWARC); spec.Network.Recorded {
+		r.payloads = warc.NewSeen()
 	}
 	r.form = formOf(r.recipe, spec)
-	r.network, err = fetch.New(spec.Network)
+	r.network, err = fetch.New(spec.Network, credentials)
 	return r, err
 }
 
@@ -78,14 +83,4 @@ func (r *run) rendersRecords() bool {
 // pictured reports whether a record's page is kept with its pictures and fonts.
 func (r *run) pictured() bool {
 	return r.wants(asScreenshot) || r.wants(asPDF) || r.wants(asMHTML) || r.wants(asWARC)
-}
-
-// redact takes the run's secrets out of a text.
-func (r *run) redact(text string) string {
-	for _, secret := range r.secrets {
-		for _, spelling := range spellings(secret) {
-			text = strings.ReplaceAll(text, spelling, "[secret]")
-		}
-	}
-	return text
 }

@@ -1,17 +1,115 @@
 package harvest
 
 import (
+	"encoding/base64"
+	"fmt"
 	"html"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/recipe"
 )
 
-// spellings returns a secret as it may stand in a page, a URL or JSON.
-func spellings(secret string) []string {
-	quoted := string(encode(secret))
-	all := []string{secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret), quoted[1 : len(quoted)-1],
-		strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret)}
-	slices.Sort(all)
-	return slices.Compact(all)
+// Credentials are what a run's requests carry. Whatever is secret in them stands as ${secret.NAME}.
+type Credentials struct {
+	Headers [][2]string `json:"headers,omitempty"`
+	Auth    string      `json:"auth,omitempty"`    // user:password
+	Cookies string      `json:"cookies,omitempty"` // the text of a cookies.txt file
+	// Hosts are those that the user named. No other gets the headers.
+	Hosts []string `json:"hosts,omitempty"`
+}
+
+// A secret shorter than this is not looked for in what is stored, as it would match ordinary words.
+const minSecret = 4
+
+// reveal looks up the run's secrets, and gives its network the credentials.
+func (r *run) reveal(lookup func(string) (string, bool)) (fetch.Credentials, error) {
+	keep := func(name string) (string, bool) {
+		value, ok := lookup(name)
+		r.keepSecret(value)
+		return value, ok
+	}
+	for _, name := range r.recipe.Secrets {
+		keep(name)
+	}
+	given := r.spec.Credentials
+	out := fetch.Credentials{Hosts: given.Hosts, Header: http.Header{}}
+	for _, header := range given.Headers {
+		value, err := recipe.Text(header[1]).Reveal(keep)
+		if err != nil {
+			return out, fmt.Errorf("--header %s: %w", header[0], err)
+		}
+		if out.Header.Add(header[0], value); value != header[1] {
+			r.secretHeaders = append(r.secretHeaders, header[0])
+		}
+	}
+	if given.Auth != "" {
+		pair, err := recipe.Text(given.Auth).Reveal(keep)
+		if err != nil {
+			return out, fmt.Errorf("--auth: %w", err)
+		}
+		token := base64.StdEncoding.EncodeToString([]byte(pair))
+		out.Header.Set("Authorization", "Basic "+token)
+		r.keepSecret(token)
+	}
+	if given.Cookies == "" {
+		return out, nil
+	}
+	text, err := recipe.Text(given.Cookies).Reveal(lookup)
+	if err == nil {
+		out.Cookies, err = fetch.ParseCookies(text)
+	}
+	if err != nil {
+		return out, fmt.Errorf("--cookies: %w", err)
+	}
+	return out, nil
+}
+
+func (r *run) keepSecret(value string) {
+	if len(value) < minSecret {
+		return
+	}
+	quoted := string(encode(value))
+	// As it may stand in a page, a URL or JSON.
+	for _, spelling := range []string{
+		value, url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value), quoted[1 : len(quoted)-1],
+		strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value),
+	} {
+		if !slices.Contains(r.secrets, spelling) {
+			r.secrets = append(r.secrets, spelling)
+		}
+	}
+}
+
+// redact takes the run's secrets out of a text.
+func (r *run) redact(text string) string {
+	for _, secret := range r.secrets {
+		text = strings.ReplaceAll(text, secret, "[secret]")
+	}
+	return text
+}
+
+// redactValues redacts each text in place, and reports whether any changed.
+func (r *run) redactValues(values extractors.Values) (changed bool) {
+	text := func(t *string) {
+		if clean := r.redact(*t); clean != *t {
+			*t, changed = clean, true
+		}
+	}
+	for i := range values {
+		v := &values[i]
+		text(&v.Text)
+		for k := range v.List {
+			text(&v.List[k])
+		}
+		changed = r.redactValues(v.Group) || changed
+		for _, group := range v.Groups {
+			changed = r.redactValues(group) || changed
+		}
+	}
+	return changed
 }

@@ -25,10 +25,11 @@ type Spec struct {
 	StoreID string `json:"store_id"`
 	Store   string `json:"store"` // for messages
 
-	Recipe  *recipe.Bundle `json:"recipe,omitempty"` // nil for a capture
-	Pages   bool           `json:"pages,omitempty"`  // the run reads given record pages in place of the recipe's searches
-	Network fetch.Policy   `json:"network"`
-	Capture Capture        `json:"capture"`
+	Recipe      *recipe.Bundle `json:"recipe,omitempty"` // nil for a capture
+	Pages       bool           `json:"pages,omitempty"`  // the run reads given record pages in place of the recipe's searches
+	Network     fetch.Policy   `json:"network"`
+	Credentials Credentials    `json:"credentials"`
+	Capture     Capture        `json:"capture"`
 
 	Rate         float64 `json:"rate"`
 	IgnoreRobots bool    `json:"ignore_robots,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	neturl "net/url"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,7 @@ type Work struct {
 	Spec Spec
 
 	identity string
+	hosts    map[string]bool
 	seeds    iter.Seq[task]
 	urgent   bool
 	sessions int
@@ -40,7 +42,7 @@ func Harvest(s Spec, r *recipe.Recipe, urls []string) (*Work, error) {
 	s.Collection, s.Scope, s.Recipe, s.Pages = r.Name, r.Scope(), &bundle, len(urls) > 0
 	s.Origin = digest(bundle.File, string(encode(bundle.Vars)))
 	s.Capture.As = r.Capture
-	w := &Work{Spec: s, identity: r.Digest() + digest(urls...), sessions: r.Session.Max}
+	w := &Work{Spec: s, hosts: map[string]bool{}, identity: r.Digest() + digest(urls...), sessions: r.Session.Max}
 	if r.Start != "" {
 		w.allow(r.Start)
 	}
@@ -81,12 +83,8 @@ func Harvest(s Spec, r *recipe.Recipe, urls []string) (*Work, error) {
 	}
 	// With no start page, the URLs are what names the site.
 	if r.Start == "" && !s.Pages {
-		hosts := map[string]bool{}
 		for url := range r.URLs {
-			if address := fetch.Address(url); !hosts[address] {
-				hosts[address] = true
-				w.allow(url)
-			} else if r.Guessed {
+			if w.allow(url); r.Guessed {
 				break
 			}
 		}
@@ -99,7 +97,7 @@ func Captures(s Spec, urls []string) (*Work, error) {
 	if s.Collection == "" {
 		s.Collection = "captures"
 	}
-	w := &Work{Spec: s, urgent: len(urls) <= urgentPages}
+	w := &Work{Spec: s, hosts: map[string]bool{}, urgent: len(urls) <= urgentPages}
 	tasks, err := w.named(taskCapture, urls)
 	w.seeds, w.identity = slices.Values(tasks), digest(urls...)+digest(string(encode(s.Capture)))
 	return w, err
@@ -109,20 +107,30 @@ func Captures(s Spec, urls []string) (*Work, error) {
 func (w *Work) named(kind taskKind, urls []string) ([]task, error) {
 	tasks := make([]task, len(urls))
 	for i, raw := range urls {
+		if given, err := neturl.Parse(raw); err == nil && given.User != nil {
+			return nil, fmt.Errorf("%s holds a user name; give it with --auth, which keeps it out of the store", given.Redacted())
+		}
 		url, err := pageURL(raw)
 		if err != nil {
 			return nil, err
 		}
 		tasks[i] = task{Kind: kind, URL: url}
-		w.Spec.Network.Allow = append(w.Spec.Network.Allow, fetch.Address(url))
+		w.allow(url)
 	}
-	slices.Sort(w.Spec.Network.Allow)
-	w.Spec.Network.Allow = slices.Compact(w.Spec.Network.Allow)
 	return tasks, nil
 }
 
+// allow lets a host that the user named be private, and have the credentials.
 func (w *Work) allow(url string) {
-	w.Spec.Network.Allow = append(w.Spec.Network.Allow, fetch.Address(url))
+	address := fetch.Address(url)
+	if w.hosts[address] {
+		return
+	}
+	w.hosts[address] = true
+	w.Spec.Network.Allow = append(w.Spec.Network.Allow, address)
+	if c := &w.Spec.Credentials; len(c.Headers) > 0 || c.Auth != "" {
+		c.Hosts = append(c.Hosts, address)
+	}
 }
 
 // A Submission says what became of submitted work.

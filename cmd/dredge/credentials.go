@@ -1,0 +1,111 @@
+package main
+
+import (
+	"fmt"
+	"net/textproto"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/harvest"
+	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/internal/sheet"
+)
+
+// credentialFlags are what requests carry to get in.
+type credentialFlags struct {
+	headers       []string
+	auth, cookies string
+}
+
+func (f *credentialFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.headers, "header", "H", nil, "a `'Name: value'` to send to the hosts that you name")
+	flags.StringVar(&f.auth, "auth", "", "basic authentication, as `user:password` or 'user:${secret.NAME}'")
+	flags.StringVar(&f.cookies, "cookies", "", "a cookies.txt `FILE` to start each session with")
+}
+
+var (
+	secretName   = regexp.MustCompile(`\$\{secret\.\w+\}`)
+	secretHeader = regexp.MustCompile(`(?i)auth|cookie|token|key|secret|pass|session|credential`)
+)
+
+// credentials returns the flags in a form that may enter a queue.
+func (f *credentialFlags) credentials(a *app) (c harvest.Credentials, err error) {
+	for _, line := range f.headers {
+		name, value, ok := strings.Cut(line, ":")
+		name, value = textproto.CanonicalMIMEHeaderKey(strings.TrimSpace(name)), strings.TrimSpace(value)
+		if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return c, usagef("--header: write each as 'Name: value', on one line")
+		}
+		if name == "User-Agent" && !strings.Contains(strings.ToLower(value), "dredge") {
+			return c, usagef("--header: dredge's User-Agent always names it; add your address to it with --contact")
+		}
+		if secretHeader.MatchString(name) || secretName.MatchString(value) {
+			if value, err = a.conceal("--header "+name, value); err != nil {
+				return c, err
+			}
+		}
+		c.Headers = append(c.Headers, [2]string{name, value})
+	}
+	if f.auth != "" {
+		user, password, ok := strings.Cut(f.auth, ":")
+		if !ok {
+			return c, usagef("--auth: write it as user:password")
+		}
+		if password, err = a.conceal("--auth", password); err != nil {
+			return c, err
+		}
+		c.Auth = user + ":" + password
+	}
+	if c.Cookies = f.cookies; f.cookies != "" && !secretName.MatchString(f.cookies) {
+		if c.Cookies, err = readCookies(f.cookies); err != nil {
+			return c, usagef("--cookies %s: %w", f.cookies, err)
+		}
+	}
+	if c.Cookies != "" {
+		c.Cookies, err = a.conceal("--cookies", c.Cookies)
+	}
+	return c, err
+}
+
+func readCookies(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	text, err := sheet.Decode(content)
+	if err == nil {
+		_, err = fetch.ParseCookies(text)
+	}
+	return text, err
+}
+
+// conceal returns a value as the name of a secret. One that was given outright stays in this process.
+func (a *app) conceal(flag, value string) (string, error) {
+	local := a.redisURL() == ""
+	switch {
+	case !secretName.MatchString(value) && !local:
+		return "", usagef("%s would put a credential into Redis; write '${secret.NAME}' in its place, and give the workers DREDGE_SECRET_NAME", flag)
+	case !secretName.MatchString(value):
+		name := fmt.Sprintf("GIVEN_%d", len(a.secrets))
+		a.secrets[name] = value
+		return "${secret." + name + "}", nil
+	case local:
+		if _, err := recipe.Text(value).Reveal(a.secret); err != nil {
+			return "", usagef("%s: %w", flag, err)
+		}
+	}
+	return value, nil
+}
+
+func (a *app) secret(name string) (string, bool) {
+	if value, ok := a.secrets[name]; ok {
+		return value, true
+	}
+	return os.LookupEnv("DREDGE_SECRET_" + name)
+}
