@@ -19,22 +19,44 @@ const maxNamed = 20
 
 // ExportOptions says what to export and how.
 type ExportOptions struct {
-	Format     string // jsonl or csv
+	Format     string // jsonl, csv or wacz
 	Collection string // empty for all
 }
 
-// DamageError means that an export is whole but for records that cannot be read.
+// DamageError means that an export is whole but for records or WARCs that cannot be read.
 type DamageError struct {
-	Count int
-	First []error // each names its record
+	Count int     // records
+	WARCs int     // that are damaged or missing
+	First []error // each names its record or WARC
+}
+
+// note counts err in one of e's counters.
+func (e *DamageError) note(counter *int, err error) {
+	if *counter++; len(e.First) < maxNamed {
+		e.First = append(e.First, err)
+	}
 }
 
 func (e *DamageError) Error() string {
-	noun := "records"
-	if e.Count == 1 {
-		noun = "record"
+	var lacking []string
+	for _, part := range []struct {
+		count int
+		noun  string
+	}{{e.Count, "record"}, {e.WARCs, "WARC"}} {
+		if part.count == 1 {
+			lacking = append(lacking, "1 "+part.noun)
+		} else if part.count > 1 {
+			lacking = append(lacking, fmt.Sprintf("%d %ss", part.count, part.noun))
+		}
 	}
-	return fmt.Sprintf("the export lacks %d %s that cannot be read; `dredge verify` lists all damage:\n%v", e.Count, noun, errors.Join(e.First...))
+	return fmt.Sprintf("the export lacks %s that cannot be read; `dredge verify` lists all damage:\n%v", strings.Join(lacking, " and "), errors.Join(e.First...))
+}
+
+// errLeftOut is how an exporter says that its format has no place for a record.
+var errLeftOut = errors.New("the record is left out")
+
+func isOutage(ctx context.Context, err error) bool {
+	return errors.Is(err, storage.ErrUnavailable) || ctx.Err() != nil
 }
 
 // An exporter writes one format.
@@ -45,12 +67,14 @@ type exporter interface {
 
 // Export writes the newest version of every record, gone ones too, and returns
 // how many it wrote. Damaged records give a *DamageError once the rest is written.
+// A WACZ holds every version that has a WARC, and only their records count.
 func Export(ctx context.Context, store *storage.Store, w io.Writer, options ExportOptions) (count int, err error) {
 	if err := checkHolds(ctx, store, options.Collection); err != nil {
 		return 0, err
 	}
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	var out exporter
+	var damaged DamageError
 	switch options.Format {
 	case "jsonl":
 		out = newJSONLines(buffered)
@@ -61,24 +85,29 @@ func Export(ctx context.Context, store *storage.Store, w io.Writer, options Expo
 		}
 		defer sheet.close()
 		out = sheet
+	case "wacz":
+		archive, err := newWACZ(ctx, store, options.Collection, buffered, &damaged)
+		if err != nil {
+			return 0, err
+		}
+		defer archive.close()
+		out = archive
 	default:
-		return 0, fmt.Errorf("there is no export format %q; use jsonl or csv", options.Format)
+		return 0, fmt.Errorf("there is no export format %q; use jsonl, csv or wacz", options.Format)
 	}
 
-	var damaged DamageError
 	for record, err := range store.Records(ctx, options.Collection) {
 		switch {
 		case err == nil:
-			if err := out.add(record); err != nil {
+			if err := out.add(record); err == nil {
+				count++
+			} else if !errors.Is(err, errLeftOut) {
 				return count, fmt.Errorf("export record %q: %w", record.ID, err)
 			}
-			count++
-		case errors.Is(err, storage.ErrUnavailable) || ctx.Err() != nil:
+		case isOutage(ctx, err):
 			return count, fmt.Errorf("the export is unfinished: %w", err)
 		default:
-			if damaged.Count++; damaged.Count <= maxNamed {
-				damaged.First = append(damaged.First, err)
-			}
+			damaged.note(&damaged.Count, err)
 		}
 	}
 	if err = out.finish(); err == nil {
@@ -87,7 +116,7 @@ func Export(ctx context.Context, store *storage.Store, w io.Writer, options Expo
 	if err != nil {
 		return count, fmt.Errorf("write the export: %w", err)
 	}
-	if damaged.Count > 0 {
+	if len(damaged.First) > 0 {
 		return count, &damaged
 	}
 	return count, nil

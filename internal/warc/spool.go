@@ -11,7 +11,7 @@ const maxInMemory = 2 << 20
 
 // A spool is append-only scratch space. Its first error lasts.
 type spool struct {
-	memory   []byte
+	memory   bytes.Buffer
 	file     *os.File
 	unlinked bool
 	size     int64
@@ -19,7 +19,7 @@ type spool struct {
 }
 
 func (s *spool) Write(p []byte) (int, error) {
-	if s.err == nil && s.file == nil && len(s.memory)+len(p) > maxInMemory {
+	if s.err == nil && s.file == nil && s.memory.Len()+len(p) > maxInMemory {
 		s.err = s.spill()
 	}
 	switch {
@@ -27,7 +27,7 @@ func (s *spool) Write(p []byte) (int, error) {
 	case s.file != nil:
 		_, s.err = s.file.Write(p)
 	default:
-		s.memory = append(s.memory, p...)
+		s.memory.Write(p)
 	}
 	if s.err != nil {
 		return 0, s.err
@@ -42,8 +42,8 @@ func (s *spool) spill() (err error) {
 	}
 	// Without a name, unmasked bodies cannot outlive a crash. Windows refuses.
 	s.unlinked = os.Remove(s.file.Name()) == nil
-	_, err = s.file.Write(s.memory)
-	s.memory = nil
+	_, err = s.file.Write(s.memory.Bytes())
+	s.memory = bytes.Buffer{}
 	return err
 }
 
@@ -54,7 +54,7 @@ func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
 	case s.file != nil:
 		return s.file.ReadAt(p, offset)
 	}
-	return bytes.NewReader(s.memory).ReadAt(p, offset)
+	return bytes.NewReader(s.memory.Bytes()).ReadAt(p, offset)
 }
 
 func (s *spool) close() {
@@ -64,7 +64,7 @@ func (s *spool) close() {
 			_ = os.Remove(s.file.Name())
 		}
 	}
-	s.memory, s.file, s.err = nil, nil, os.ErrClosed
+	s.memory, s.file, s.err = bytes.Buffer{}, nil, os.ErrClosed
 }
 
 type extent struct{ offset, size int64 }
