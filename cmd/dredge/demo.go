@@ -38,7 +38,7 @@ func (a *app) demoCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("serve the museum: %w", err)
 			}
-			server := &http.Server{Handler: demo.Handler(works), ReadHeaderTimeout: 10 * time.Second}
+			server := &http.Server{Handler: demo.Capped(works, demo.Cap), ReadHeaderTimeout: 10 * time.Second}
 			go func() { _ = server.Serve(listener) }()
 			defer server.Close()
 			site := "http://" + listener.Addr().String()
@@ -70,7 +70,8 @@ func (a *app) demo(ctx context.Context, site string, works int) error {
 	if err != nil {
 		return err
 	}
-	a.say("Harvesting the Lanternmouth Museum: %s behind a JavaScript search form, served from this program at %s.", plural(works, "invented work"), site)
+	a.say("Harvesting the Lanternmouth Museum: %s behind a JavaScript search form that shows only %d hits, served by this program at %s.",
+		plural(works, "invented work"), demo.Cap, site)
 	if err := a.execute(ctx, work, false); err != nil || a.json {
 		return err
 	}

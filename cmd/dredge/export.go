@@ -15,7 +15,7 @@ import (
 	"github.com/dredgehq/dredge/storage"
 )
 
-var exportFormats = []string{"jsonl", "csv"}
+var exportFormats = []string{"jsonl", "csv", "wacz"}
 
 func (a *app) exportCommand() *cobra.Command {
 	var options catalogue.ExportOptions

@@ -29,7 +29,7 @@ func (a *app) report(store *storage.Store, s harvest.Summary) error {
 	}
 	folder := path.Join(s.Collection, "runs", s.Run)
 	a.say("%s: %s%s, in %s.", s.Collection, plural(s.Records, "record"), changes(s), s.Ended.Sub(s.Started))
-	if s.Searches > 0 || s.Coverage.Expected != nil {
+	if s.Report != "" || s.CutShort != "" {
 		a.say("Coverage: %s. %s", s.Coverage.Verdict, s.Coverage.Reason)
 	}
 	for _, capped := range s.Coverage.Capped[:min(len(s.Coverage.Capped), 3)] {
@@ -39,6 +39,9 @@ func (a *app) report(store *storage.Store, s harvest.Summary) error {
 	if s.Records > 0 {
 		a.say("Pages read: %s in Chrome, %s by plain HTTP.", count(s.Pages.Chrome), count(s.Pages.HTTP))
 		a.say("Records: %s", store.Locate(path.Join(s.Collection, "records")))
+	}
+	if s.Report != "" {
+		a.say("Report:  %s", store.Locate(s.Report))
 	}
 	if !s.Whole() {
 		return errMissing

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/dredgehq/dredge/internal/fetch"
@@ -18,13 +19,15 @@ import (
 // runFlags are the settings of every command that visits a site.
 type runFlags struct {
 	credentialFlags
-	contact  string
-	rate     float64
-	allow    []string
-	caCert   string
-	insecure bool
-	robots   string
-	detach   bool
+	contact     string
+	connections int
+	bandwidth   string
+	rate        float64
+	allow       []string
+	caCert      string
+	insecure    bool
+	robots      string
+	detach      bool
 }
 
 func (f *runFlags) register(cmd *cobra.Command, robots string) {
@@ -32,6 +35,8 @@ func (f *runFlags) register(cmd *cobra.Command, robots string) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.contact, "contact", "", "your e-mail or web `ADDRESS`, for sites to see in the User-Agent ($DREDGE_CONTACT)")
 	flags.Float64Var(&f.rate, "rate", 2, "requests a second to one host, over all workers; 0 is no limit")
+	flags.IntVar(&f.connections, "connections", 0, "the most pages open at once at one host, over all workers (default: no limit)")
+	flags.StringVar(&f.bandwidth, "bandwidth", "", "the most `BYTES` a second from one host, over all workers, as in 500kB (default: no limit)")
 	flags.StringSliceVar(&f.allow, "allow-host", nil, "a private `HOST[:PORT]` that pages may reach")
 	flags.StringVar(&f.caCert, "ca-cert", "", "a `FILE` with a certificate authority to trust")
 	flags.BoolVar(&f.insecure, "insecure", false, "accept a site's broken certificate")
@@ -55,6 +60,15 @@ func (f *runFlags) spec(a *app) (s harvest.Spec, err error) {
 	if s.Credentials, err = f.credentials(a); err != nil {
 		return s, err
 	}
+	if f.connections < 0 {
+		return s, usagef("--connections cannot be negative")
+	}
+	if f.bandwidth != "" && f.bandwidth != "0" {
+		bytes, err := humanize.ParseBytes(strings.TrimSuffix(f.bandwidth, "/s"))
+		if s.Bandwidth = int64(bytes); err != nil || s.Bandwidth < 20_000 {
+			return s, usagef("--bandwidth is %q; give bytes a second, at least 20kB, as in 500kB or 2MB", f.bandwidth)
+		}
+	}
 	name := "dredge/" + release
 	if contact := cmp.Or(f.contact, os.Getenv("DREDGE_CONTACT")); contact != "" {
 		if strings.ContainsFunc(contact, func(r rune) bool { return r < ' ' || r > '~' || r == '(' || r == ')' }) {
@@ -63,7 +77,7 @@ func (f *runFlags) spec(a *app) (s harvest.Spec, err error) {
 		name += "; +" + contact
 	}
 	s.Network = fetch.Policy{
-		Allow: f.allow, Insecure: f.insecure,
+		Allow: f.allow, Insecure: f.insecure, Connections: f.connections,
 		Agent: fmt.Sprintf("Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; %s) Chrome/156.0.0.0 Safari/537.36", name),
 	}
 	if f.caCert != "" {

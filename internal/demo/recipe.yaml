@@ -6,9 +6,11 @@ name: demo                  # the collection's name in your store
 start: ${site}/             # the page with the search form; "site" is the museum's address
 
 search:
+  cap: 36                   # the site shows no more hits than this, so dredge narrows any search that has more:
   inputs:
-    - field: "#type"        # the "Type of object" menu:
-      each: option          # search once for every choice in it
+    - {field: "#type", split: option}               # by each choice in the "Type of object" menu,
+    - {from: "#from", to: "#to", split: 1500..2030} # then by years,
+    - {field: "#number", split: prefix}             # and, for undated works, by how their number starts
   submit: "#go"             # the Search button
   total: "#total"           # where the site says how many works a search found
   expect: "#size"           # and how many it holds in all, so that dredge can tell if any are missing

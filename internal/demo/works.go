@@ -12,6 +12,8 @@ const (
 	DefaultWorks = 240
 	// MaxWorks is the size of the largest collection.
 	MaxWorks = 100_000
+	// Cap is the limit on hits that Recipe is written for.
+	Cap = 36
 )
 
 // Work is one object, with its values exactly as its page shows them.

@@ -61,6 +61,12 @@ func (s *Session) answerChrome(r *http.Request) (*http.Response, error) {
 			return (&cached{status: page.Status, header: header, body: page.Body}).response(r), nil
 		}
 		s.noteSent(r)
+		if s.Gate != nil {
+			if err := s.Gate(r.Context(), r.URL.String()); err != nil {
+				s.note(r.URL, err)
+				return nil, err
+			}
+		}
 	case visit.Lean && picture:
 		return (&cached{status: http.StatusOK, header: http.Header{"Content-Type": {"image/gif"}, "Cache-Control": {"no-store"}}, body: blankGIF}).response(r), nil
 	case visit.Lean && heavy[strings.ToLower(path.Ext(r.URL.Path))]:

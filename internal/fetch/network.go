@@ -20,6 +20,8 @@ type Policy struct {
 	CACert   string   `json:"ca_cert,omitempty"` // PEM, trusted beside the system's roots
 	Insecure bool     `json:"insecure,omitempty"`
 	Agent    string   `json:"agent"`
+	// Connections is the most requests open at once to a host, or 0 for no limit.
+	Connections int `json:"connections,omitempty"`
 	// Recorded says that visits will be recorded, so that every request must reach the proxy.
 	Recorded bool `json:"recorded,omitempty"`
 }
@@ -40,6 +42,8 @@ type Network struct {
 	direct, proxied *http.Transport
 	upstream        func(*url.URL) (*url.URL, error)
 	cache           *cache
+	throttle        *throttle
+	meter           Meter
 }
 
 // New checks a policy and returns its network.
@@ -61,6 +65,7 @@ func New(p Policy, c Credentials) (*Network, error) {
 		}
 	}
 	n := &Network{policy: p, credentials: c, named: map[string]bool{}, guard: g, upstream: httpproxy.FromEnvironment().ProxyFunc(), cache: newCache(sharedCacheBytes)}
+	n.throttle = &throttle{limit: p.Connections, hosts: map[string]*hostSlots{}}
 	for _, address := range c.Hosts {
 		host, port, _ := net.SplitHostPort(address)
 		n.named[host+":"+port] = true
@@ -80,6 +85,9 @@ func New(p Policy, c Credentials) (*Network, error) {
 	n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return n.upstream(r.URL) }
 	return n, nil
 }
+
+// SetMeter has every response's body metered. It must come before the first request.
+func (n *Network) SetMeter(m Meter) { n.meter = m }
 
 // Agent is the User-Agent of every request.
 func (n *Network) Agent() string { return n.policy.Agent }
@@ -101,7 +109,7 @@ func (n *Network) send(r *http.Request) (*http.Response, error) {
 	}
 	var resp *http.Response
 	if err == nil {
-		resp, err = transport.RoundTrip(r)
+		resp, err = n.roundTrip(transport, r)
 	}
 	if err != nil {
 		return nil, explain(r.Context(), err, r.URL.Host)

@@ -26,6 +26,8 @@ type Request struct {
 	Header  http.Header
 	// Picture asks for a picture, and takes the one that Chrome loaded in this visit if there is one.
 	Picture bool
+	// Redirect, if set, may forbid following a redirect.
+	Redirect func(url string) error
 }
 
 // A Response is the answer at the end of the redirects. The caller closes it.
@@ -67,6 +69,12 @@ func (s *Session) Do(ctx context.Context, r Request) (*Response, error) {
 			dog.stop()
 			return nil, lasting("it redirects to %q: %w", location, err)
 		}
+		if r.Redirect != nil {
+			if err := r.Redirect(next); err != nil {
+				dog.stop()
+				return nil, err
+			}
+		}
 		if _, fragment, ok := strings.Cut(r.URL, "#"); ok && !strings.Contains(next, "#") {
 			next += "#" + fragment
 		}
@@ -75,8 +83,10 @@ func (s *Session) Do(ctx context.Context, r Request) (*Response, error) {
 		}
 	}
 	dog.stop()
-	return nil, lasting("it redirects in a loop: more than %d times", maxRedirects)
+	return nil, errRedirectLoop
 }
+
+var errRedirectLoop = lasting("it redirects in a loop: more than %d times", maxRedirects)
 
 func (s *Session) hop(ctx context.Context, r Request) (*http.Response, error) {
 	method, form := http.MethodGet, io.Reader(nil)
@@ -121,6 +131,12 @@ func (s *Session) hop(ctx context.Context, r Request) (*http.Response, error) {
 	return resp, err
 }
 
+// Holds reports whether a Request for a picture would be answered from this visit's pictures.
+func (s *Session) Holds(rawURL string) bool {
+	u, err := url.Parse(rawURL)
+	return err == nil && s.pictures.get(key(u)) != nil
+}
+
 // escapeStrays escapes each "%" in the path that begins no escape. Browsers let them pass, and net/url does not.
 func escapeStrays(address string) string {
 	path, _, _ := strings.Cut(address, "?")
@@ -154,6 +170,9 @@ func (r *Response) Close() {
 
 // Err returns a *StatusError unless the status is 2xx.
 func (r *Response) Err() error {
+	if isChallenge(r.Header, nil) {
+		return ErrChallenge
+	}
 	if r.Status/100 == 2 {
 		return nil
 	}
@@ -209,6 +228,9 @@ func (r *Response) Page() (*Page, error) {
 	}
 	if content.Len() > MaxPage {
 		return nil, tooLarge(MaxPage)
+	}
+	if isChallenge(r.Header, content.Bytes()) {
+		return nil, ErrChallenge
 	}
 	return &Page{URL: r.URL, Status: r.Status, Header: r.Header, Body: content.Bytes()}, nil
 }

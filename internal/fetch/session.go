@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"net/http"
@@ -16,6 +17,8 @@ const maxTroubles = 200
 // A Session is one visitor: its cookies, and the proxy of its Chrome tab.
 type Session struct {
 	Jar *Jar
+	// Gate, if set before the proxy starts, may forbid a page or a frame that Chrome goes to by itself.
+	Gate func(ctx context.Context, url string) error
 
 	net   *Network
 	proxy *proxy

@@ -33,8 +33,8 @@ func (j *job) captureDraft(ctx context.Context, r fetch.Request) (*draft, error)
 		return nil, err
 	}
 	defer resp.Close()
-	if status, ok := errors.AsType[*fetch.StatusError](resp.Err()); ok && status.Passing() {
-		return nil, status
+	if status, ok := errors.AsType[*fetch.StatusError](resp.Err()); ok && status.Passing() || errors.Is(resp.Err(), fetch.ErrChallenge) {
+		return nil, resp.Err()
 	}
 	d := j.newDraft(nil, nil)
 	d.Record.ID, d.Record.URL, d.Record.Status = j.task.URL, j.task.URL, resp.Status
@@ -44,7 +44,10 @@ func (j *job) captureDraft(ctx context.Context, r fetch.Request) (*draft, error)
 	case err != nil:
 		return nil, err
 	case resp.Status/100 != 2 || resp.Status == http.StatusNoContent || resp.Status == http.StatusResetContent:
-		_, _ = resp.Page() // for the WARC
+		// The body is read for the WARC.
+		if _, err := resp.Page(); errors.Is(err, fetch.ErrChallenge) {
+			return nil, err
+		}
 		return d, nil
 	case !resp.IsPage() || len(head) == 0 && resp.Header.Get("Content-Type") == "":
 		return d, j.keepFile(d, storage.File{Role: roleOriginal, Type: resp.Type(), URL: j.shownURL(resp.URL)}, resp)

@@ -28,6 +28,7 @@ type coordinator struct {
 	searches  *searches
 	unchecked []task // pages read by plain HTTP, to be read again if that proves wrong
 	doubted   bool
+	refusals  refusals
 	queue     []jobs.Job
 	active    time.Time // when the run was last seen not to be cancelled
 
@@ -128,6 +129,11 @@ func (c *coordinator) step(ctx context.Context) (over bool, err error) {
 	}
 	t, state := c.tally, *c.run.state.Load()
 	switch limit := c.run.spec.Limit; {
+	case c.refusals.host != "":
+		if err := queue.PauseHost(ctx, c.refusals.host, refusalPause); err != nil {
+			return false, err
+		}
+		return true, c.end(ctx, c.refusals.reason())
 	case t.stopped != "" && len(t.records) > 0 && state != jobs.Cancelled:
 		// What it has got stays in the queue, for when the cause is mended.
 		if state == jobs.Active {
@@ -153,6 +159,9 @@ func (c *coordinator) read(e jobs.Entry) {
 	o, fresh := c.tally.add(e)
 	c.position++
 	c.searches.add(e, o, fresh)
+	if c.run.spec.Recipe != nil {
+		c.refusals.add(o)
+	}
 	for _, r := range o.Records {
 		c.journal = append(c.journal, storage.JournalEntry{ID: r.ID, Version: r.Version, Change: r.Change, At: time.Now().UTC()})
 	}

@@ -9,11 +9,11 @@ import (
 
 func TestDemoMuseumIsHarvestedWhole(t *testing.T) {
 	r := newRig(t)
-	r.Handle("/", demo.Handler(30))
+	r.Handle("/", demo.Capped(40, demo.Cap))
 	_, source, _ := strings.Cut(demo.Recipe, "\nsearch:")
-	r.want(r.harvest("search:"+source), 30, "complete")
+	r.want(r.harvest("search:"+source), 40, "complete")
 	titles, dates, records := r.values("title"), r.values("date"), r.records()
-	for _, work := range demo.Works(30) {
+	for _, work := range demo.Works(40) {
 		if titles[work.Number] != work.Title || dates[work.Number] != work.Date {
 			t.Errorf("%s is %q, %q; want %q, %q", work.Number, titles[work.Number], dates[work.Number], work.Title, work.Date)
 		}

@@ -112,6 +112,8 @@ func (j *job) acknowledge(ctx context.Context, err error) error {
 			return err
 		}
 		return w.Queue.Release(ctx, j.lease, time.Second)
+	case j.toldToWait(err):
+		return w.Queue.Release(ctx, j.lease, 0)
 	case j.absent(err):
 		out := outcome{Absent: true}
 		if !j.task.Guess {

@@ -62,6 +62,7 @@ type Failure struct {
 	URL        string `json:"url"`
 	Reason     string `json:"reason"`
 	Invalid    bool   `json:"invalid,omitempty"`    // it was read, and lacks what the recipe requires
+	Refused    bool   `json:"refused,omitempty"`    // the site turned dredge away
 	Screenshot string `json:"screenshot,omitempty"` // a key in the store
 	Task       *task  `json:"task,omitempty"`       // the job to repeat
 }

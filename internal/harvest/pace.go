@@ -9,6 +9,7 @@ import (
 
 	"github.com/dredgehq/dredge/internal/fetch"
 	"github.com/dredgehq/dredge/internal/weburl"
+	"github.com/dredgehq/dredge/jobs"
 )
 
 const (
@@ -17,13 +18,22 @@ const (
 	maxRetryAfter = 6 * time.Hour
 	// How long the queue's word that a host may be visited stays good.
 	turnLife = 100 * time.Millisecond
+
+	// After 429 or 503 a host's turns are twice as far apart, within these bounds, for slowTime.
+	minSlowInterval = 100 * time.Millisecond
+	maxSlowInterval = 30 * time.Second
+	slowTime        = 30 * time.Second
+	// A job is handed back for free this often, when its host asks for a pause.
+	maxFreeWaits = 8
 )
 
 // turn waits until the job may start a request to a URL's host.
 func (j *job) turn(ctx context.Context, url string) error {
 	host, interval := weburl.Host(url), j.run.spec.interval()
-	// The claim took the job's first turn.
-	if first := !j.turnUsed; first && host == j.lease.Host && time.Since(j.turnTaken) < max(turnLife, interval/2) {
+	// The claim took the job's first turn. With no pace to keep, it also shows that the host was not paused a moment ago.
+	fresh := host == j.lease.Host && time.Since(j.turnTaken) < max(turnLife, interval/2)
+	slowed := j.run.slowed.Load()
+	if used := j.turnUsed; fresh && (!used && j.turnTaken.UnixNano() > slowed || interval == 0 && slowed == 0) {
 		j.turnUsed = true
 		return nil
 	}
@@ -40,31 +50,86 @@ func (j *job) turn(ctx context.Context, url string) error {
 		if paused && wait > maxPauseInJob {
 			return laterError{why: fmt.Sprintf("%s is paused for %s", host, wait.Round(time.Second))}
 		}
-		if err := sleep(ctx, wait); err != nil || !paused {
+		asked := time.Now().UnixNano()
+		// A turn that was taken before the host asked for a pause is void.
+		if err := sleep(ctx, wait); err != nil || !paused && j.run.slowed.Load() < asked {
 			return err
 		}
 	}
 }
 
-// heed pauses a host, for all workers, if an error is its request to slow down.
+// A strain is how a host has lately been answering this worker.
+type strain struct {
+	interval time.Duration
+	since    time.Time
+}
+
+// heed slows a host down, for all workers, if an error is its request for that.
 func (j *job) heed(ctx context.Context, err error) {
 	status, ok := errors.AsType[*fetch.StatusError](err)
 	if !ok || status.Status != http.StatusTooManyRequests && status.Status != http.StatusServiceUnavailable {
 		return
 	}
-	if status.RetryAfter > 0 {
-		_ = j.worker.Queue.PauseHost(ctx, weburl.Host(status.URL), min(status.RetryAfter, maxRetryAfter))
+	r, host := j.run, weburl.Host(status.URL)
+	r.mu.Lock()
+	s := r.strains[host]
+	// Requests that were under way together tell of one overload.
+	if age := time.Since(s.since); age > 2*slowTime {
+		s = strain{max(2*r.spec.interval(), minSlowInterval), time.Now()}
+	} else if age > max(time.Second, s.interval) {
+		s = strain{max(min(2*s.interval, maxSlowInterval), s.interval), time.Now()}
+	}
+	r.strains[host] = s
+	r.mu.Unlock()
+	pause := min(max(status.RetryAfter, s.interval), maxRetryAfter)
+	_ = j.worker.Queue.PauseHost(ctx, host, pause)
+	_ = j.worker.Queue.SlowHost(ctx, host, s.interval, pause+slowTime)
+	r.slowed.Store(time.Now().UnixNano())
+	if pause > time.Minute {
+		j.worker.Log.Warn("A site asks dredge to wait", "host", host, "wait", pause)
+	}
+}
+
+// toldToWait reports whether a failure is only the host's request for a pause, which costs the job no attempt.
+func (j *job) toldToWait(err error) bool {
+	status, ok := errors.AsType[*fetch.StatusError](err)
+	if !ok || status.Status != http.StatusTooManyRequests && (status.Status != http.StatusServiceUnavailable || status.RetryAfter == 0) {
+		return false
+	}
+	j.run.mu.Lock()
+	defer j.run.mu.Unlock()
+	j.run.waits[j.lease.Key]++
+	return j.run.waits[j.lease.Key] <= maxFreeWaits
+}
+
+// meter keeps all workers together to the run's bandwidth, by turns that last as long as their bytes may take.
+func (r *run) meter(queue jobs.Queue) fetch.Meter {
+	if r.spec.Bandwidth == 0 {
+		return nil
+	}
+	return func(ctx context.Context, host string, bytes int) error {
+		wait, _, err := queue.Reserve(ctx, "bytes "+host, time.Duration(bytes)*time.Second/time.Duration(r.spec.Bandwidth))
+		if err != nil {
+			return err
+		}
+		return sleep(ctx, wait)
 	}
 }
 
 // fetch sends one of the job's requests when its turn has come. The answer may have any status.
 func (j *job) fetch(ctx context.Context, r fetch.Request) (*fetch.Response, error) {
+	if err := j.mayFetch(ctx, r.URL); err != nil {
+		return nil, err
+	}
 	if err := j.visitor.takeCookies(ctx); err != nil {
 		return nil, err
 	}
-	if err := j.turn(ctx, r.URL); err != nil {
-		return nil, err
+	if !r.Picture || !j.visitor.net.Holds(r.URL) {
+		if err := j.turn(ctx, r.URL); err != nil {
+			return nil, err
+		}
 	}
+	r.Redirect = func(url string) error { return j.mayFetch(ctx, url) }
 	resp, err := j.visitor.net.Do(ctx, r)
 	if err == nil {
 		j.heed(ctx, resp.Err())

@@ -123,20 +123,6 @@ func (j *job) makeScreenshot(ctx context.Context, v *view, d *draft, file *stora
 	return err
 }
 
-func (j *job) makePDF(ctx context.Context, v *view, d *draft, file *storage.File, w io.Writer) error {
-	c := j.run.spec.Capture
-	pdf, cut, err := v.tab.PDF(ctx, browser.Print{Width: c.PaperWidth, Height: c.PaperHeight, PrintStyles: c.PrintStyles})
-	if err != nil {
-		return err
-	}
-	if cut != "" {
-		d.warn("%s", cut)
-	}
-	file.Type = "application/pdf"
-	_, err = w.Write(pdf)
-	return err
-}
-
 func (j *job) makeText(_ context.Context, v *view, _ *draft, file *storage.File, w io.Writer) error {
 	file.Type = "text/plain; charset=utf-8"
 	_, err := io.WriteString(w, j.run.redact(v.Text())+"\n")

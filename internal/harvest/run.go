@@ -37,6 +37,12 @@ type run struct {
 	loginWorked atomic.Bool
 	loginFailed error
 
+	mu      sync.Mutex
+	robots  map[string]*robotsEntry // by origin
+	strains map[string]strain       // by host
+	waits   map[string]int          // how often each job was handed back at its host's request
+	slowed  atomic.Int64            // when this worker last slowed a host, in Unix nanoseconds
+
 	stepsWorked atomic.Bool // the record steps, on some page
 	screenshots atomic.Int32
 	parts       sync.Map // of the recipe: true once matched, false once reported as missed
@@ -51,6 +57,7 @@ func newRun(w *Worker, listed jobs.Run) (*run, error) {
 		return nil, fmt.Errorf("the run stores into %s, and this worker's store is another, at %s; start the worker with the same --store", spec.Store, w.Store.Locate(""))
 	}
 	r := &run{id: listed.ID, created: listed.Created, rawSpec: string(listed.Spec), spec: spec, recipe: &recipe.Recipe{Render: recipe.RenderAlways}}
+	r.robots, r.strains, r.waits = map[string]*robotsEntry{}, map[string]strain{}, map[string]int{}
 	r.state.Store(&listed.State)
 	if spec.Recipe != nil {
 		if r.recipe, err = spec.Recipe.Recipe(); err != nil {
@@ -65,8 +72,11 @@ func newRun(w *Worker, listed jobs.Run) (*run, error) {
 		r.payloads = warc.NewSeen()
 	}
 	r.form = formOf(r.recipe, spec)
-	r.network, err = fetch.New(spec.Network, credentials)
-	return r, err
+	if r.network, err = fetch.New(spec.Network, credentials); err != nil {
+		return nil, err
+	}
+	r.network.SetMeter(r.meter(w.Queue))
+	return r, nil
 }
 
 func (r *run) wantsWords() bool {

@@ -32,6 +32,7 @@ type Spec struct {
 	Capture     Capture        `json:"capture"`
 
 	Rate         float64 `json:"rate"`
+	Bandwidth    int64   `json:"bandwidth,omitempty"` // bytes a second from a host
 	IgnoreRobots bool    `json:"ignore_robots,omitempty"`
 	Limit        int     `json:"limit,omitempty"`
 	MaxSearches  int     `json:"max_searches,omitempty"`

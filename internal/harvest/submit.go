@@ -146,6 +146,10 @@ func Submit(ctx context.Context, queue jobs.Queue, store *storage.Store, w *Work
 	spec := w.Spec
 	spec.Format, spec.StoreID, spec.Store = specFormat, store.ID(), store.Locate("")
 	want := jobs.Run{Name: digest(spec.StoreID, spec.Collection, w.identity), Spec: encode(spec), Interval: spec.interval(), HostJobs: w.sessions}
+	// Each job in hand is at least one connection.
+	if limit := spec.Network.Connections; limit > 0 && (want.HostJobs == 0 || limit < want.HostJobs) {
+		want.HostJobs = limit
+	}
 	if w.urgent {
 		want.Priority = 1
 	}

@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dredgehq/dredge/internal/plan"
+	"github.com/dredgehq/dredge/internal/report"
 	"github.com/dredgehq/dredge/storage"
 )
 
@@ -19,6 +22,8 @@ import (
 const (
 	SummaryFile  = "summary.json"
 	FailuresFile = "failures.jsonl"
+	reportFile   = "report.html"
+	reportJSON   = "report.json"
 	recipeFile   = "recipe.yaml"
 	specFile     = "run.json"
 )
@@ -40,31 +45,26 @@ type Summary struct {
 
 	Coverage plan.Coverage `json:"coverage"`
 
-	Pages     Pages     `json:"pages"`
-	Fields    []Fill    `json:"fields,omitempty"`
-	Warned    int       `json:"warned"`              // records with warnings
-	Absent    int       `json:"absent,omitempty"`    // addresses at which the site has no page
-	Conflicts []string  `json:"conflicts,omitempty"` // records stored under another id, since theirs was taken
-	Failures  []Failure `json:"failures,omitempty"`  // the first of those in FailuresFile
-	Blocked   []string  `json:"blocked,omitempty"`   // private hosts that pages tried to reach
-	Notices   []string  `json:"notices,omitempty"`
-	Robots    string    `json:"robots,omitempty"` // "ignored", if so
-	CutShort  string    `json:"cut_short,omitempty"`
-	Error     string    `json:"error,omitempty"` // why the run could not go on
-	Started   time.Time `json:"started"`
-	Ended     time.Time `json:"ended"`
+	Report    string        `json:"report,omitempty"` // the key of the coverage report's page
+	Pages     Pages         `json:"pages"`
+	Fields    []report.Fill `json:"fields,omitempty"`
+	Warned    int           `json:"warned"`              // records with warnings
+	Absent    int           `json:"absent,omitempty"`    // addresses at which the site has no page
+	Conflicts []string      `json:"conflicts,omitempty"` // records stored under another id, since theirs was taken
+	Failures  []Failure     `json:"failures,omitempty"`  // the first of those in FailuresFile
+	Blocked   []string      `json:"blocked,omitempty"`   // private hosts that pages tried to reach
+	Notices   []string      `json:"notices,omitempty"`
+	Robots    string        `json:"robots,omitempty"` // "ignored", if so
+	CutShort  string        `json:"cut_short,omitempty"`
+	Error     string        `json:"error,omitempty"` // why the run could not go on
+	Started   time.Time     `json:"started"`
+	Ended     time.Time     `json:"ended"`
 }
 
 // Pages counts the pages that were read each way.
 type Pages struct {
 	HTTP   int `json:"http"`
 	Chrome int `json:"chrome"`
-}
-
-// A Fill counts the records in which a field has a value.
-type Fill struct {
-	Name   string `json:"name"`
-	Filled int    `json:"filled"`
 }
 
 // Whole reports whether nothing is known to be missing.
@@ -99,7 +99,12 @@ func (c *coordinator) end(ctx context.Context, cutShort string) error {
 	}
 	files := map[string][]byte{specFile: indented(c.run.spec)}
 	if bundle := c.run.spec.Recipe; bundle != nil {
-		files[recipeFile] = []byte(bundle.Source)
+		var page bytes.Buffer
+		r := c.report(s)
+		if err := r.WriteHTML(&page); err != nil {
+			return fmt.Errorf("draw the report: %w", err)
+		}
+		files[recipeFile], files[reportJSON], files[reportFile] = []byte(bundle.Source), encode(r), page.Bytes()
 	}
 	for _, f := range failures {
 		files[FailuresFile] = append(append(files[FailuresFile], encode(f)...), '\n')
@@ -113,6 +118,18 @@ func (c *coordinator) end(ctx context.Context, cutShort string) error {
 		return err
 	}
 	return c.worker.Queue.Forget(ctx, s.Run)
+}
+
+func (c *coordinator) report(s Summary) report.Report {
+	r := report.Report{
+		Run: s.Run, Collection: s.Collection, Started: s.Started, Ended: s.Ended, Records: s.Records, Searches: s.Searches, Coverage: s.Coverage,
+		Tree: c.searches.planner.Tree(), Progress: c.searches.planner.Progress(), Fields: s.Fields, Failed: s.Failed + s.Invalid, Notices: s.Notices,
+	}
+	for _, f := range s.Failures {
+		_, screenshot, _ := strings.Cut(f.Screenshot, s.Run+"/")
+		r.Failures = append(r.Failures, report.Failure{URL: f.URL, Reason: f.Reason, Screenshot: screenshot})
+	}
+	return r
 }
 
 func indented[T any](v T) []byte {
@@ -133,11 +150,14 @@ func (c *coordinator) summarise(cutShort string) (Summary, []Failure) {
 		Warned: t.warned, Absent: t.absent, Conflicts: t.conflicts, Blocked: slices.Sorted(maps.Keys(t.blocked)), Notices: slices.Clone(t.notices),
 		CutShort: cutShort, Error: t.stopped, Started: c.run.created.UTC().Truncate(time.Second), Ended: time.Now().UTC().Truncate(time.Second),
 	}
+	if c.run.spec.Recipe != nil {
+		s.Report = path.Join(s.Collection, "runs", s.Run, reportFile)
+	}
 	if c.run.spec.IgnoreRobots {
 		s.Robots = "ignored"
 	}
 	for _, f := range c.run.recipe.Record.Fields {
-		s.Fields = append(s.Fields, Fill{f.Name, s.Records - t.empty[f.Name]})
+		s.Fields = append(s.Fields, report.Fill{Name: f.Name, Filled: s.Records - t.empty[f.Name]})
 	}
 	failures := t.sortedFailures()
 	for _, m := range t.unmatched {
@@ -176,7 +196,7 @@ func (c *coordinator) summarise(cutShort string) (Summary, []Failure) {
 func (c *coordinator) qualify(coverage plan.Coverage, lostPages int, cutShort string) plan.Coverage {
 	proven := coverage.Verdict == plan.Complete && (c.run.form.Expect > 0 || c.run.form.ExpectOnPage || len(c.run.recipe.Browse) == 0)
 	switch {
-	case proven:
+	case proven && c.refusals.host == "":
 	case cutShort != "":
 		coverage.Verdict, coverage.Reason = plan.Incomplete, "The run ended early: "+cutShort+"."
 	case lostPages > 0 && coverage.Verdict != plan.Incomplete:

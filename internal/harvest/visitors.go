@@ -100,6 +100,7 @@ func (p *visitors) find(ctx context.Context, r *run) (*visitor, error) {
 
 func (p *visitors) open(ctx context.Context, r *run) (*visitor, error) {
 	v, w := &visitor{run: r, net: r.network.NewSession()}, p.worker
+	v.net.Gate = r.gate
 	if r.recipe.Session.Max == 0 {
 		return v, nil
 	}

@@ -1,0 +1,83 @@
+package harvest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dredgehq/dredge/browser"
+	"github.com/dredgehq/dredge/internal/pdfa"
+	"github.com/dredgehq/dredge/internal/selector"
+	"github.com/dredgehq/dredge/storage"
+)
+
+func (j *job) makePDF(ctx context.Context, v *view, d *draft, file *storage.File, w io.Writer) error {
+	c := j.run.spec.Capture
+	level, err := pdfa.ParseLevel(c.PDFA)
+	if err != nil {
+		return stopError{err}
+	}
+	options := pdfa.Options{
+		Level: level, Title: j.run.redact(v.Title()), URL: file.URL, Rights: licence(v),
+		Producer: "dredge " + j.worker.Version, Time: time.Now().UTC().Truncate(time.Second),
+	}
+	print := browser.Print{Width: c.PaperWidth, Height: c.PaperHeight, PrintStyles: c.PrintStyles}
+	if c.Footer {
+		print.Footer = options.URL + " · " + options.Time.Format("2006-01-02 15:04:05 UTC")
+	}
+	printed, cut, err := v.tab.PDF(ctx, print)
+	if err != nil {
+		return err
+	}
+	if cut != "" {
+		d.warn("%s", cut)
+	}
+	if strings.HasPrefix(string(level), "3") {
+		var dom bytes.Buffer
+		if err := j.makeDOM(ctx, v, d, new(storage.File), &dom); err != nil {
+			return err
+		}
+		options.Attachments = []pdfa.Attachment{
+			{Name: "page.html", Type: "text/html", Description: "The page's DOM when it was printed", Source: true, Content: dom.Bytes()},
+			{Name: "record.json", Type: "application/json", Description: "The record that this PDF belongs to", Content: indented(attached(d.Record))},
+		}
+	}
+	result := pdfa.Convert(printed, options)
+	for _, warning := range result.Warnings {
+		d.warn("%s", warning)
+	}
+	file.Type, file.Conformance = "application/pdf", result.Conformance
+	_, err = w.Write(result.PDF)
+	return err
+}
+
+// An attachedRecord is what is known of a record before it is stored.
+type attachedRecord struct {
+	Collection string             `json:"collection"`
+	ID         string             `json:"id"`
+	URL        string             `json:"url"`
+	Status     int                `json:"status"`
+	Fields     json.RawMessage    `json:"fields,omitempty"`
+	Parsed     json.RawMessage    `json:"parsed,omitempty"`
+	Rights     json.RawMessage    `json:"rights,omitempty"`
+	Provenance storage.Provenance `json:"provenance"`
+}
+
+func attached(r storage.Record) attachedRecord {
+	return attachedRecord{r.Collection, r.ID, r.URL, r.Status, r.Fields, r.Parsed, r.Rights, r.Provenance}
+}
+
+// licence returns the address of the licence that a page links to, or "".
+func licence(v *view) string {
+	for n := range selector.Elements(v.Root) {
+		if slices.Contains(strings.Fields(strings.ToLower(selector.Get(n, "rel"))), "license") {
+			link, _ := v.Resolve(n, selector.Get(n, "href"))
+			return link
+		}
+	}
+	return ""
+}
