@@ -3,6 +3,7 @@ package pdfa
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // A drawing is what is known of a content stream.
@@ -109,6 +110,7 @@ func (s *scan) run(content string) error {
 	for {
 		if len(operands) == 0 {
 			l.skipSpace()
+			l.at += plainMove(content[l.at:])
 			s.start = l.at
 		}
 		v := l.value(0)
@@ -120,13 +122,16 @@ func (s *scan) run(content string) error {
 				l.fail("too many operands")
 			}
 			operands = append(operands, v)
-			changed = s.limit(&operands[len(operands)-1], "") || changed
+			// Most operands are short numbers and strings, which break no limit.
+			if len(v.text) >= 10 || v.kind != kindNumber && v.kind != kindString {
+				changed = s.limit(&operands[len(operands)-1], "") || changed
+			}
 			continue
 		}
 		s.end = l.at
 		if rewritten := s.operate(v.text, operands); rewritten != nil {
 			s.edits = append(s.edits, edit{s.start, s.end, string(rewritten)})
-		} else if changed {
+		} else if changed && s.spend(1) {
 			s.edits = append(s.edits, edit{s.start, s.end, string(appendItems(nil, operands)) + " " + v.text})
 		}
 		operands, changed = operands[:0], false
@@ -135,6 +140,24 @@ func (s *scan) run(content string) error {
 		l.fail("an unfinished operation")
 	}
 	return l.err
+}
+
+// plainMove gives the length of a leading "x 0 Td " that needs no mending, or 0.
+// Chrome writes one before most glyphs, so skipping them halves the tokens to read.
+func plainMove(content string) int {
+	const tail = " 0 Td "
+	at, point := 0, -1
+	for ; at < len(content) && at < 20; at++ {
+		if b := content[at]; b == '.' && point < 0 {
+			point = at
+		} else if b < '0' || b > '9' {
+			break
+		}
+	}
+	if at == 0 || point == at-1 || point < 0 && at > 9 || !strings.HasPrefix(content[at:], tail) {
+		return 0
+	}
+	return at + len(tail)
 }
 
 // operate follows one operation, and gives what must replace it, if anything.
@@ -249,7 +272,7 @@ func (s *scan) paint(start int, text bool) {
 	}
 	if n := len(s.loose) - 1; n >= 0 && text && s.joinable {
 		s.loose[n].end = s.end
-	} else if n < 0 || s.loose[n].end <= start {
+	} else if (n < 0 || s.loose[n].end <= start) && s.spend(2) {
 		s.loose = append(s.loose, stretch{start, s.end, text})
 	}
 }

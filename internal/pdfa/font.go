@@ -74,14 +74,6 @@ func (c *conversion) font(dict *value) *font {
 	return f
 }
 
-// spend charges the budget for table entries that a few bytes of the file can ask for.
-func (c *conversion) spend(entries int) bool {
-	if c.budget -= 64 * entries; c.budget < 0 {
-		c.refuse("its fonts are larger than dredge will examine")
-	}
-	return c.budget >= 0
-}
-
 func (c *conversion) readWidths(f *font) {
 	f.usualWidth = 1000
 	if usual := c.at(f.descendant, "/DW"); usual != nil {

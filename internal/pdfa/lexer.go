@@ -29,6 +29,7 @@ type lexer struct {
 	at     int
 	refs   bool    // "1 0 R" is a reference
 	stack  []value // the items of the containers that are open
+	slab   []value // room for the items of closed ones
 	err    error
 }
 
@@ -55,9 +56,11 @@ func (l *lexer) skipSpace() {
 }
 
 func (l *lexer) skipRegular() {
-	for l.at < len(l.source) && classes[l.source[l.at]] == regular {
-		l.at++
+	source, at := l.source, l.at // locals stay in registers
+	for at < len(source) && classes[source[at]] == regular {
+		at++
 	}
+	l.at = at
 }
 
 func (l *lexer) value(depth int) value {
@@ -132,12 +135,25 @@ func (l *lexer) container(k kind, end string, depth int) value {
 		l.stack = append(l.stack, item)
 	}
 	l.at += len(end)
-	items := slices.Clone(l.stack[base:])
+	items := l.keep(l.stack[base:])
 	l.stack = l.stack[:base]
 	if k == kindDict && len(items)%2 != 0 {
 		return l.fail("a key without a value")
 	}
 	return value{kind: k, items: items}
+}
+
+// keep copies items. Tags make thousands of small dictionaries, which share allocations.
+func (l *lexer) keep(items []value) []value {
+	if !l.refs || len(items) > 64 {
+		return slices.Clone(items)
+	}
+	if len(items) > len(l.slab) {
+		l.slab = make([]value, 680)
+	}
+	kept := l.slab[:len(items):len(items)]
+	l.slab = l.slab[copy(kept, items):]
+	return kept
 }
 
 func (l *lexer) literalString(start int) value {

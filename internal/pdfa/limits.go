@@ -72,7 +72,7 @@ func (c *conversion) limit(v *value, key string) (changed bool) {
 			limitNumber(v)
 		}
 	case kindName:
-		if len(v.text) > maxName || strings.ContainsFunc(v.text, func(r rune) bool { return r == '#' || r > '~' }) {
+		if len(v.text) > maxName || !plainASCII(v.text) {
 			limitName(v)
 		}
 	case kindString:
@@ -100,6 +100,15 @@ func (c *conversion) limit(v *value, key string) (changed bool) {
 		return changed
 	}
 	return v.text != was
+}
+
+func plainASCII(name string) bool {
+	for i := range len(name) {
+		if name[i] == '#' || name[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 func limitNumber(v *value) {
@@ -131,4 +140,12 @@ func limitName(v *value) {
 	if len(plain) > maxName || !utf8.Valid(plain) {
 		v.text = fmt.Sprintf("/%x", sha256.Sum256(plain))
 	}
+}
+
+// spend charges the budget for table entries and edits, which a few bytes of the file can ask for.
+func (c *conversion) spend(entries int) bool {
+	if c.budget -= 64 * entries; c.budget < 0 {
+		c.refuse("%v", errTooLarge)
+	}
+	return c.budget >= 0
 }

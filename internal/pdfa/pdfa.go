@@ -107,7 +107,7 @@ func convert(pdf []byte, o Options) (Result, error) {
 	}
 	c := &conversion{
 		document: d, level: level,
-		seen: map[*value]bool{}, drawn: map[*value]*drawing{}, fonts: map[*value]*font{},
+		seen: make(map[*value]bool, len(d.objects)), drawn: map[*value]*drawing{}, fonts: map[*value]*font{},
 		indexes: map[*value]map[string]*value{}, profiles: map[*value]bool{},
 	}
 	catalog := d.at(&d.trailer, "/Root")

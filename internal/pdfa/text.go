@@ -18,7 +18,7 @@ func (s *scan) show(operand *value) (rewritten []byte) {
 	if operand.kind != kindArray {
 		parts = []value{*operand}
 	}
-	mend := false
+	mend, glyphs := false, 0
 	for i := range parts {
 		s.codes = parts[i].appendBytes(s.codes[:0])
 		if len(s.codes)%f.codeSize != 0 {
@@ -28,6 +28,7 @@ func (s *scan) show(operand *value) (rewritten []byte) {
 		for at := 0; at < len(s.codes); at += f.codeSize {
 			code := f.code(s.codes[at:])
 			f.use(code)
+			glyphs++
 			if code == 0 {
 				if s.missingGlyphs++; s.missingGlyphs == 1 {
 					s.firstMissingPage = s.pages
@@ -36,7 +37,7 @@ func (s *scan) show(operand *value) (rewritten []byte) {
 			mend = mend || f.isNotdef(code) || s.needsActualText(code)
 		}
 	}
-	if !mend {
+	if !mend || !s.spend(glyphs) {
 		return nil
 	}
 	for i := range parts {

@@ -9,7 +9,7 @@ import (
 
 // write lays the file out as ISO 19005 clause 6.1 asks. Streams are copied as they are.
 func (d *document) write() []byte {
-	size := d.size + 8<<10
+	size := d.size + d.size/16 + 8<<10
 	for _, v := range d.objects[d.read:] {
 		size += len(v.text) + 256
 	}
