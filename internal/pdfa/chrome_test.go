@@ -22,16 +22,13 @@ import (
 
 // printer prints the pages in testdata with Chrome.
 func printer(t testing.TB) func(page string, p browser.Print) []byte {
-	if _, err := browser.Find(""); err != nil {
-		testenv.Missing(t, "Chrome")
-	}
 	// The server is Chrome's proxy too, so nothing else can be reached.
 	site := http.NewServeMux()
 	site.Handle("GET /", http.FileServer(http.Dir("testdata")))
 	site.HandleFunc("GET /icons.ttf", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(goregular.TTF) })
 	server := httptest.NewServer(site)
 	t.Cleanup(server.Close)
-	pool := browser.NewPool(browser.Options{})
+	pool := browser.NewPool(browser.Options{Chrome: testenv.Chrome(t)})
 	t.Cleanup(pool.Close)
 	tab, err := pool.Open(t.Context(), browser.TabOptions{Proxy: server.Listener.Addr().String()})
 	must(t, err)
