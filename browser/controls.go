@@ -35,7 +35,7 @@ type outcome struct {
 func act[T any](ctx context.Context, t *Tab, p *Page, n *html.Node, function string, argument T) (outcome, error) {
 	var o outcome
 	at, ok := p.places[n]
-	if !ok {
+	if !ok || p.serial != t.snapshots {
 		return o, ErrStale
 	}
 	t.watch.mark()

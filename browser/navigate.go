@@ -9,7 +9,6 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
 )
 
 // Navigate begins to load an http or https URL as a new document, even where
@@ -104,49 +103,4 @@ func (t *Tab) await(ctx context.Context, limit time.Duration, done func() bool) 
 			return false, context.Cause(ctx)
 		}
 	}
-}
-
-// ExpectPopup keeps the next window that the page opens, for Popup. All others are closed at once.
-func (t *Tab) ExpectPopup() {
-	t.watch.mu.Lock()
-	defer t.watch.mu.Unlock()
-	t.watch.wantPopup, t.watch.popup = true, ""
-}
-
-// PopupOpened reports whether the page has opened a window since the last action.
-func (t *Tab) PopupOpened() bool {
-	t.watch.mu.Lock()
-	defer t.watch.mu.Unlock()
-	return t.watch.opening || t.watch.popup != ""
-}
-
-// Popup returns the window that was opened since ExpectPopup, or nil. The caller closes it.
-func (t *Tab) Popup(ctx context.Context) (*Tab, error) {
-	w := t.watch
-	if _, err := t.await(ctx, 5*time.Second, func() bool { return !w.opening || w.popup != "" }); err != nil {
-		return nil, err
-	}
-	w.mu.Lock()
-	id := w.popup
-	w.wantPopup, w.popup, w.opening = false, "", false
-	w.mu.Unlock()
-	if id == "" {
-		return nil, nil
-	}
-	return t.child(ctx, chromedp.WithTargetID(id))
-}
-
-// Sibling opens another tab with the same cookies and storage. The caller closes it.
-func (t *Tab) Sibling(ctx context.Context) (*Tab, error) {
-	return t.child(ctx, chromedp.WithExistingBrowserContext(t.session))
-}
-
-func (t *Tab) child(ctx context.Context, where chromedp.ContextOption) (*Tab, error) {
-	child := &Tab{pool: t.pool, proc: t.proc, options: t.options, session: t.session, opener: t}
-	child.life, child.end = context.WithCancelCause(t.life)
-	if err := child.attach(ctx, where); err != nil {
-		child.Close()
-		return nil, fmt.Errorf("open a second window: %w", err)
-	}
-	return child, nil
 }

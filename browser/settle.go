@@ -195,6 +195,7 @@ func (w *watcher) describe(p *Page, state lull) bool {
 	defer w.mu.Unlock()
 	p.Status, p.Header, p.Failure = w.answer.status, w.answer.header, w.answer.failure
 	p.Document, p.Download, p.Failed, p.Open = w.documents, w.download, append(p.Failed, w.failed...), state.open
+	p.Window = w.window
 	if state.waited != WaitedIdle && p.Waited != WaitedBusy {
 		p.Waited = state.waited
 	}

@@ -39,10 +39,31 @@ type Page struct {
 	Waited string          // what ended the wait
 	Open   []string        // requests that were given up waiting for
 	Failed []FailedRequest // requests that failed
+	Window string          // the address of the last window that the page opened
 
+	serial  int                // among the tab's snapshots
+	since   map[*html.Node]int // the snapshot in which an element came into view, where that was after its parent
 	refresh string
 	places  map[*html.Node]place
 	foreign []foreignFrame
+}
+
+// Appeared returns the parts of p that have come into view since an earlier
+// Page of the same tab, whether they are new or were hidden.
+func (p *Page) Appeared(earlier *Page) []*html.Node {
+	var parts []*html.Node
+	var walk func(*html.Node)
+	walk = func(n *html.Node) {
+		if p.since[n] > earlier.serial {
+			parts = append(parts, n)
+			return
+		}
+		for child := range n.ChildNodes() {
+			walk(child)
+		}
+	}
+	walk(p.Root)
+	return parts
 }
 
 // A foreignFrame is of another origin than its parent, and so has a world of its own.
@@ -70,10 +91,12 @@ type frameSnapshot struct {
 	Refresh string
 	Tokens  string // a JSON array, which crosses the protocol faster as one string
 	Foreign []int
+	Since   map[int]int
 }
 
 func (t *Tab) snapshot(ctx context.Context, w Wait, budget time.Duration) (*Page, error) {
-	p := &Page{Root: &html.Node{Type: html.DocumentNode}, places: map[*html.Node]place{}}
+	t.snapshots++
+	p := &Page{Root: &html.Node{Type: html.DocumentNode}, serial: t.snapshots, since: map[*html.Node]int{}, places: map[*html.Node]place{}}
 	top, err := t.snapshotFrame(ctx, p, "", p.Root, w, budget)
 	p.URL, p.Waited, p.refresh = top.URL, top.Waited, top.Refresh
 	return p, err
@@ -81,7 +104,7 @@ func (t *Tab) snapshot(ctx context.Context, w Wait, budget time.Duration) (*Page
 
 func (t *Tab) snapshotFrame(ctx context.Context, p *Page, frame cdp.FrameID, parent *html.Node, w Wait, budget time.Duration) (frameSnapshot, error) {
 	var s frameSnapshot
-	if err := t.run(ctx, frame, &s, "snapshot", budget.Milliseconds(), w.Backgrounds, frame != "", maxElements); err != nil {
+	if err := t.run(ctx, frame, &s, "snapshot", p.serial, budget.Milliseconds(), w.Backgrounds, frame != "", maxElements); err != nil {
 		return s, err
 	}
 	var tokens []string
@@ -91,6 +114,9 @@ func (t *Tab) snapshotFrame(ctx context.Context, p *Page, frame cdp.FrameID, par
 	elements := build(parent, tokens)
 	for i, n := range elements {
 		p.places[n] = place{frame, i}
+	}
+	for i, serial := range s.Since {
+		p.since[elements[i]] = serial
 	}
 	for _, i := range s.Foreign {
 		id, err := t.frameOf(ctx, place{frame, i})

@@ -16,8 +16,11 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// callTimeout is how long a tab may take to answer before it counts as hung.
-const callTimeout = 30 * time.Second
+const (
+	// callTimeout is how long a tab may take to answer before it counts as hung.
+	callTimeout  = 30 * time.Second
+	closeTimeout = 5 * time.Second
+)
 
 var (
 	// ErrCrashed means that the tab or Chrome died. The tab is of no more use.
@@ -54,6 +57,8 @@ type Tab struct {
 	life   context.Context // ends, with the cause, when the tab is of no more use
 	end    context.CancelCauseFunc
 	watch  *watcher
+
+	snapshots int // taken so far; only the latest can be acted on
 
 	frameset bool   // the viewport has been enlarged for one
 	media    string // the styles that PDFs are set to use
@@ -135,6 +140,12 @@ func (t *Tab) Err() error {
 func (t *Tab) Close() {
 	if t.opener != nil {
 		t.end(errors.New("the window is closed"))
+		// It must be gone before the page opens another under the same name.
+		if t.target != nil {
+			ctx, cancel := context.WithTimeout(t.proc.ctx, closeTimeout)
+			defer cancel()
+			t.closeTarget(ctx, t.target.TargetID)
+		}
 		t.detach()
 		return
 	}
@@ -144,7 +155,7 @@ func (t *Tab) Close() {
 // dispose reports whether Chrome still answers.
 func (t *Tab) dispose() bool {
 	t.end(errors.New("the tab is closed"))
-	ctx, cancel := context.WithTimeout(t.proc.ctx, 5*time.Second)
+	ctx, cancel := context.WithTimeout(t.proc.ctx, closeTimeout)
 	defer cancel()
 	_, err := cdp.Call(ctx, t.proc.browser, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: t.session})
 	if t.detach != nil {

@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -48,6 +47,7 @@ type watcher struct {
 	dialogs   int
 	wantPopup bool
 	opening   bool
+	window    string // the address of the last one opened
 	popup     target.ID
 }
 
@@ -122,7 +122,7 @@ func (w *watcher) handle(event any) {
 	case *page.EventJavascriptDialogOpening:
 		w.dialog(e.Type)
 	case *page.EventWindowOpen:
-		w.opening = true
+		w.opening, w.window = true, e.URL
 	case *target.EventTargetCreated:
 		w.created(e.TargetInfo)
 	case *inspector.EventTargetCrashed, *inspector.EventDetached:
@@ -300,28 +300,11 @@ func (w *watcher) dialog(kind page.DialogType) {
 	}
 }
 
-// created keeps the pop-up that a click is expected to open, and closes any other.
-func (w *watcher) created(info *target.Info) {
-	if info.Type != "page" || info.OpenerID == "" || info.OpenerID != target.ID(w.main) {
-		return
-	}
-	if w.wantPopup && w.popup == "" {
-		w.popup = info.TargetID
-		w.wake()
-		return
-	}
-	go w.tab.closeTarget(w.tab.life, info.TargetID)
-}
-
-func (t *Tab) closeTarget(ctx context.Context, id target.ID) {
-	_, _ = cdp.Call(ctx, t.proc.browser, target.CloseTarget, target.CloseTargetParams{TargetID: id})
-}
-
 // mark begins an action: what the page was doing before it is not waited for after it.
 func (w *watcher) mark() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.failed, w.download, w.dialogs, w.opening = nil, "", 0, false
+	w.failed, w.download, w.dialogs, w.opening, w.window = nil, "", 0, false, ""
 	for key, n := range w.repeats {
 		// Two clicks may well send the same request. A poll has come round more often.
 		if n < 3 || key == "socket" {

@@ -31,8 +31,14 @@
 
   /** Results that a form or link would show in a new window are wanted in this one. @param {Element} e */
   function stay(e) {
-    for (const opener of [e.form, e.closest('a')]) {
-      if (/^_(blank|new)$/i.test(opener?.getAttribute('target') ?? '')) opener.setAttribute('target', '_self');
+    const doc = e.ownerDocument;
+    // From inside another origin's frame, the names of the frames around it cannot be seen.
+    const exists = (/** @type {string} */ name) => window !== top || dredge.windows().some(view =>
+      view.name === name || view.document.querySelector(`:is(iframe, frame)[name="${CSS.escape(name)}"]`));
+    // A script may send any of the forms.
+    for (const opener of [e.form, e.closest('a'), e.closest('[formtarget]'), ...doc.querySelectorAll('form[target], base[target]')]) {
+      const key = opener?.hasAttribute('formtarget') ? 'formtarget' : 'target', name = opener?.getAttribute(key);
+      if (name && !/^_(self|top|parent)$/i.test(name) && (name[0] === '_' || !exists(name))) opener.setAttribute(key, '_self');
     }
   }
 
@@ -82,9 +88,10 @@
       stay(e);
       e.focus();
       // Enter in a select or a hidden control sends no form.
-      if (key !== 'Enter' || !e.form || e.localName !== 'select' && e.matches(':focus')) return {};
-      const button = [...e.form.elements].find(control => control.type === 'submit');
-      if (fire(e, KeyboardEvent, ['keydown'], {key, keyCode: 13})) HTMLFormElement.prototype.requestSubmit.call(e.form, button);
+      if (key !== 'Enter' || e.localName !== 'select' && (!e.form || e.matches(':focus'))) return {};
+      const allowed = fire(e, KeyboardEvent, ['keydown', 'keypress'], {key, keyCode: 13});
+      if (allowed && e.form) HTMLFormElement.prototype.requestSubmit.call(e.form, [...e.form.elements].find(control => control.type === 'submit'));
+      fire(e, KeyboardEvent, ['keyup'], {key, keyCode: 13});
       return {done: true};
     },
 

@@ -43,6 +43,14 @@
   const animating = () => document.getAnimations().some(a =>
     a.playState === 'running' && a.timeline === document.timeline && a.effect?.getComputedTiming().endTime <= LONGEST_ANIMATION);
 
+  const parsing = () => dredge.windows().some(view => view !== top && view.document.readyState === 'loading');
+
+  /** What can be told of a document that was not watched as it loaded. */
+  dredge.arrival = () => ({
+    blank: location.protocol === 'about:', loading: document.readyState === 'loading', scripted: !!document.querySelector('script, iframe, frame, [onload]'),
+    status: performance.getEntriesByType('navigation')[0]?.responseStatus ?? 0,
+  });
+
   /** @param {number} budget in ms @returns {Promise<'idle'|'polling'|'busy'>} */
   dredge.rest = async budget => {
     const end = performance.now() + budget;
@@ -50,7 +58,7 @@
     for (let calm = 0; calm < 2;) {
       const before = changes;
       await turn();
-      const waiting = ask('waiting') || animating();
+      const waiting = ask('waiting') || animating() || parsing();
       if (!waiting && changes === before) {
         calm++;
         continue;

@@ -10,6 +10,8 @@
 
   /** @type {Element[]} the last snapshot's, in order */
   dredge.elements = [];
+  /** @type {WeakMap<Element, number>} the number of the snapshot since which each element has been on show */
+  const shownSince = new WeakMap();
 
   /** The children as rendered: a shadow root's in place of its host's, and a slot's assigned nodes. @param {Element} e @returns {Iterable<Node>} */
   dredge.children = e => {
@@ -29,20 +31,20 @@
   /** @param {Element} e */
   const hidden = e => !e.checkVisibility({visibilityProperty: true}) && getComputedStyle(e).display !== 'contents';
 
-  /** @param {number} budget @param {boolean} backgrounds @param {boolean} framed @param {number} limit */
-  dredge.snapshot = async (budget, backgrounds, framed, limit) => {
+  /** @param {number} serial from 1 @param {number} budget @param {boolean} backgrounds @param {boolean} framed @param {number} limit */
+  dredge.snapshot = async (serial, budget, backgrounds, framed, limit) => {
     const waited = await dredge.rest(budget);
-    const tokens = [], elements = [], foreign = [];
+    const tokens = [], elements = [], foreign = [], since = {};
     if (!framed && document.doctype) tokens.push('!' + document.doctype.name);
-    /** @type {Array<?[Node, boolean]>} a node and whether it lies in a hidden part; null closes an element */
-    const stack = document.documentElement ? [[document.documentElement, false]] : [];
+    /** @type {Array<?[Node, boolean, number]>} a node, whether it lies in a hidden part, and since when its parent is shown; null closes an element */
+    const stack = document.documentElement ? [[document.documentElement, false, 0]] : [];
     while (stack.length) {
       const next = stack.pop();
       if (!next) {
         tokens.push('>');
         continue;
       }
-      let [e, dark] = next;
+      let [e, dark, outer] = next;
       if (e.nodeType === Node.TEXT_NODE || e.nodeType === Node.CDATA_SECTION_NODE) tokens.push("'" + e.data);
       if (e.nodeType !== Node.ELEMENT_NODE) continue;
       if (elements.push(e) > limit) throw new Error(`the page has more than ${limit} elements`);
@@ -59,6 +61,10 @@
         dark = true;
         tokens.push('=data-dredge-hidden', '');
       }
+      const own = dark ? 0 : shownSince.get(e) ?? serial;
+      if (dark) shownSince.delete(e);
+      else if (own === serial) shownSince.set(e, own);
+      if (own > outer) since[elements.length - 1] = own;
       if (backgrounds) {
         const picture = getComputedStyle(e).backgroundImage;
         if (picture.includes('url(')) tokens.push('=data-dredge-background', picture);
@@ -68,7 +74,7 @@
         const inner = e.contentDocument?.documentElement;
         if (inner) {
           dredge.observe(inner);
-          stack.push([inner, dark]);
+          stack.push([inner, dark, own]);
         } else if (e.contentWindow && !dark) {
           foreign.push(elements.length - 1);
         }
@@ -77,11 +83,11 @@
       } else {
         if (e.shadowRoot) dredge.observe(e.shadowRoot);
         const children = dredge.children(e);
-        for (let i = children.length - 1; i >= 0; i--) stack.push([children[i], dark]);
+        for (let i = children.length - 1; i >= 0; i--) stack.push([children[i], dark, own]);
       }
     }
     dredge.elements = elements;
     const refresh = document.querySelector('meta[http-equiv=refresh i]')?.content ?? '';
-    return {url: location.href, waited, refresh, foreign, tokens: JSON.stringify(tokens)};
+    return {url: location.href, waited, refresh, foreign, since, tokens: JSON.stringify(tokens)};
   };
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/dredgehq/dredge/internal/fetch"
 	"github.com/dredgehq/dredge/internal/recipe"
 	"github.com/dredgehq/dredge/internal/selector"
+	"github.com/dredgehq/dredge/jobs"
 )
 
 const (
@@ -46,10 +47,20 @@ func aim(s *selector.Selector, place string) target {
 	}}
 }
 
+// on finds a target on a page and, where a detail has just opened in it, there first.
+func (t target) on(v *view) (*html.Node, error) {
+	for _, part := range v.appeared() {
+		if n, err := t.find(&extractors.Document{URL: v.URL, Root: part}); err == nil {
+			return n, nil
+		}
+	}
+	return t.find(v.Document)
+}
+
 // seek returns the page on which a target has been found, and the target. A
 // missing optional target is nil.
 func (j *job) seek(ctx context.Context, v *view, t target) (*view, *html.Node, error) {
-	n, why := t.find(v.Document)
+	n, why := t.on(v)
 	if why != nil && v.scripted {
 		patience := controlWait
 		if t.optional {
@@ -68,13 +79,16 @@ func (j *job) seek(ctx context.Context, v *view, t target) (*view, *html.Node, e
 		if err != nil {
 			return nil, nil, err
 		}
-		n, why = t.find(v.Document)
+		n, why = t.on(v)
 	}
 	switch {
 	case why == nil || t.optional:
 		return v, n, nil
 	case j.arrived(v) != nil:
 		return nil, nil, errExpired
+	}
+	if blank(v) && (j.lease.Attempt < jobs.MaxAttempts || j.task.Kind == taskRecord) {
+		return nil, nil, errBlank
 	}
 	if err := j.pageFailure(v); err != nil && j.lease.Attempt < 3 {
 		return nil, nil, err
@@ -100,104 +114,6 @@ func (j *job) inChrome(ctx context.Context, v *view, t target, action func(*view
 		v, err = j.settle(ctx, v, want{})
 	}
 	return v, err
-}
-
-// A filling is a value for a control.
-type filling struct {
-	field    *selector.Selector
-	place    string
-	value    string
-	optional bool
-}
-
-// A change is what a filling comes to on a page.
-type change struct {
-	control, target *html.Node
-	typed           bool
-	text            string
-	on              bool
-}
-
-func (f filling) control(doc *extractors.Document) (*html.Node, error) {
-	matches := f.field.Targets(doc.Root)
-	for _, n := range matches {
-		if control := controlIn(n); control != nil && !selector.Has(control, "disabled") {
-			return control, nil
-		}
-	}
-	if len(matches) > 0 {
-		return nil, errors.New("it is not a form control, or stays disabled")
-	}
-	return nil, errNoMatch
-}
-
-func (f filling) on(doc *extractors.Document) (c change, err error) {
-	if c.control, err = f.control(doc); err != nil {
-		return c, err
-	}
-	c.target, c.on = c.control, true
-	if all, many := choices(c.control); many {
-		c.target, err = pick(all, c.control, f.value)
-		return c, err
-	}
-	if !isSwitch(c.control) {
-		c.typed, c.text = true, f.value
-		return c, nil
-	}
-	switch strings.ToLower(f.value) {
-	case "true", "yes", "on":
-	case "false", "no", "off", "":
-		c.on = false
-	default:
-		// One of several boxes, by its value or its label.
-		var boxes []choice
-		for _, n := range f.field.All(doc.Root) {
-			box := choice{node: n}
-			box.Value, box.Label = selector.Get(n, "value"), radioLabel(n)
-			boxes = append(boxes, box)
-		}
-		c.target, err = pick(boxes, c.control, f.value)
-	}
-	return c, err
-}
-
-// set gives a control its value.
-func (j *job) set(ctx context.Context, v *view, f filling) (*view, error) {
-	t := aim(f.field, f.place)
-	var c change
-	t.optional, t.find = f.optional, func(doc *extractors.Document) (n *html.Node, err error) {
-		c, err = f.on(doc)
-		if err != nil {
-			return nil, err
-		}
-		return c.target, nil
-	}
-	v, n, err := j.seek(ctx, v, t)
-	if err != nil || n == nil {
-		return v, err
-	}
-	if v.shown == nil {
-		fillPlain(c)
-		v.filled = append(v.filled, f)
-		return v, nil
-	}
-	v, err = j.inChrome(ctx, v, t, func(v *view, n *html.Node) error {
-		if c.typed {
-			return v.tab.Type(ctx, v.shown, n, c.text)
-		}
-		return v.tab.Choose(ctx, v.shown, n, c.on)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("set %s: %w", t.name, err)
-	}
-	// The page as it was sent follows along, to learn whether this form needs Chrome.
-	if v.plain != nil {
-		plain, err := f.on(v.plain)
-		if v.unfit = v.unfit || err != nil; err == nil {
-			fillPlain(plain)
-		}
-	}
-	return j.settle(ctx, v, want{})
 }
 
 // A push is a click, or Enter in a control.

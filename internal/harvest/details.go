@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	"golang.org/x/net/html"
 
 	"github.com/dredgehq/dredge/extractors"
 	"github.com/dredgehq/dredge/internal/fetch"
@@ -81,7 +78,9 @@ func (l *lister) readHit(ctx context.Context, v *view, page listing, h hit, save
 			url = h.link
 			d, err = l.aside(ctx, v, fetch.Request{URL: h.link, Referer: v.URL}, result, attempt)
 		default:
-			d, v, err, lost = l.clickOpen(ctx, v, page, h, result, attempt)
+			c := click{lister: l, hit: h, listURL: page.url, result: result, attempt: attempt}
+			d, err = c.record(ctx, v)
+			v, lost = c.list, c.lost
 		}
 		switch {
 		case err == nil:
@@ -114,125 +113,6 @@ func (l *lister) aside(ctx context.Context, list *view, r fetch.Request, result 
 	l.visitor.aside = list.shown != nil
 	defer func() { l.visitor.aside = false }()
 	return l.visitRecord(ctx, r, result, l.found, attempt)
-}
-
-// clickOpen opens a hit by clicking it, reads its record, and returns to the list. If that fails, lost says why.
-func (l *lister) clickOpen(ctx context.Context, v *view, page listing, h hit, result extractors.Values, attempt int) (d *draft, list *view, err, lost error) {
-	if v, err = l.toChrome(ctx, v, l.expectList(nil, 0)); err != nil {
-		return nil, nil, err, err
-	}
-	opener := target{name: "results.open", optional: true, find: func(doc *extractors.Document) (*html.Node, error) {
-		hits := l.listing(&view{Document: doc, scripted: true}).hits
-		if i := slices.IndexFunc(hits, func(other hit) bool { return other.key == h.key }); i >= 0 && hits[i].opener != nil {
-			return hits[i].opener, nil
-		}
-		return nil, errNoMatch
-	}}
-	l.clicks = true
-	clicked := false
-	before, err := l.inChrome(ctx, v, opener, func(v *view, n *html.Node) error {
-		if err := l.turn(ctx, v.URL); err != nil {
-			return err
-		}
-		clicked = true
-		l.beginRecord()
-		v.tab.ExpectPopup()
-		return v.tab.Click(ctx, v.shown, n)
-	})
-	if err == nil && !clicked {
-		err = errLostPlace
-	}
-	if err != nil {
-		return nil, nil, err, err
-	}
-	d, after, err := l.readOpened(ctx, before, result, attempt)
-	if ctx.Err() != nil || beyondPage(err) || errors.Is(err, errExpired) {
-		return nil, nil, err, err
-	}
-	list, lost = l.backToList(ctx, before, after, h)
-	return d, list, err, lost
-}
-
-// readOpened reads the record that a click has opened: in a new window, on a new page, or in place.
-// It also returns what the list's tab then shows, or nil if that is an error page.
-func (l *lister) readOpened(ctx context.Context, before *view, result extractors.Values, attempt int) (*draft, *view, error) {
-	w := l.expectRecord(result, l.last)
-	judge := w.judge
-	w.judge = func(v *view) verdict {
-		if v.tab.PopupOpened() {
-			return verdict{}
-		}
-		return judge(v.opened(before))
-	}
-	after, err := l.settle(ctx, before, w)
-	popup, popupErr := before.tab.Popup(ctx)
-	if popup != nil {
-		defer popup.Close()
-	}
-	if err = errors.Join(err, popupErr); err != nil {
-		return nil, after, err
-	}
-	l.out.Rendered++
-	detail := after
-	if popup != nil {
-		if detail, err = l.settle(ctx, &view{tab: popup}, l.expectRecord(result, "")); err != nil {
-			return nil, after, err
-		}
-	}
-	if err := l.arrived(detail); err != nil {
-		return nil, after, err
-	}
-	if detail, err = l.recordSteps(ctx, detail, result); err != nil {
-		return nil, after, err
-	}
-	if popup == nil {
-		after, detail = detail, detail.opened(before)
-	}
-	if detail.inPlace {
-		reading := l.read(detail, nil, result)
-		if reading.Found > 0 && reading.pageDigest() == l.last && !detail.changed {
-			return nil, after, errors.New("the click opened nothing: the page still shows the record before")
-		}
-		l.last = reading.pageDigest()
-	}
-	d, err := l.compose(ctx, detail, nil, result, l.found, attempt)
-	return d, after, err
-}
-
-// backToList closes a detail, or goes back from it.
-func (l *lister) backToList(ctx context.Context, before, after *view, h hit) (*view, error) {
-	l.beginList()
-	listed := func(v *view) bool {
-		return v != nil && slices.ContainsFunc(l.listing(v).hits, func(other hit) bool { return other.key == h.key })
-	}
-	w := want{judge: func(v *view) verdict {
-		if listed(v) {
-			return verdict{}
-		}
-		return verdict{wait: changeWait}
-	}}
-	var err error
-	closer := l.run.recipe.Results.Close
-	if closer != nil && after != nil && (shown(closer, after.Root) != nil || !listed(after)) {
-		after, err = l.push(ctx, after, push{target: aim(closer, "results.close")}, w)
-	} else if after == nil || after.shown.Document != before.shown.Document || !listed(after) {
-		if err = l.turn(ctx, before.URL); err == nil {
-			err = before.tab.Back(ctx)
-		}
-		if err == nil {
-			after, err = l.rest(ctx, before, w)
-		}
-		// Chrome does not keep a page that came from a form and may not be cached.
-		if err == nil && after.shown.Failure != "" {
-			if err = before.tab.Reload(ctx); err == nil {
-				after, err = l.settle(ctx, before, w)
-			}
-		}
-	}
-	if err == nil && !listed(after) {
-		err = errLostPlace
-	}
-	return after, err
 }
 
 // single stores the page that a search led to, where the recipe has no result list.

@@ -1,12 +1,9 @@
 package harvest
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/net/html"
 
@@ -14,17 +11,6 @@ import (
 	"github.com/dredgehq/dredge/internal/plan"
 	"github.com/dredgehq/dredge/internal/selector"
 )
-
-// How long a page that has come to rest is given, beyond that, for…
-const (
-	changeWait      = 1500 * time.Millisecond // something that may well not come
-	contentWait     = 5 * time.Second         // something that should be there
-	placeholderWait = 12 * time.Second        // what it says that it is loading
-)
-
-var errBlank = errors.New("the site sent a blank page")
-
-func blank(v *view) bool { return strings.TrimSpace(v.Text()) == "" }
 
 // A hit is an item of a result list.
 type hit struct {
@@ -36,17 +22,18 @@ type hit struct {
 
 // A listing is what one view of a result list shows.
 type listing struct {
+	url       string
 	hits      []hit
 	signature string
 	total     *plan.Total
 	empty     bool // the site says that there are no hits
-	loading   bool
-	unopened  int // items in which `open` matches nothing
+	loading   int  // items that are placeholders
+	unopened  int  // items in which `open` matches nothing
 }
 
 func (j *job) listing(v *view) listing {
 	results := j.run.recipe.Results
-	var l listing
+	l := listing{url: v.URL}
 	if search := j.run.recipe.Search; search != nil {
 		l.total = readTotal(search.Total, v.Document)
 	}
@@ -58,20 +45,11 @@ func (j *job) listing(v *view) listing {
 	}
 	repeats := map[string]int{}
 	var keys []string
-	for _, item := range items {
-		h := hit{item: item}
-		text := selector.Text(item)
-		if results.Open != nil {
-			if h.opener = results.Open.First(item); h.opener == nil && slices.Contains(results.Open.All(item.Parent), item) {
-				h.opener = item
-			}
-			if h.opener != nil {
-				h.link = detailLink(v, h.opener)
-			}
-		}
+	for _, h := range j.openers(v, items) {
+		item, text := h.item, selector.Text(h.item)
 		switch {
 		case h.link == "" && v.scripted && extractors.IsPlaceholder(text):
-			l.loading = true
+			l.loading++
 			continue
 		case h.link == "" && text == "" && !hasPicture(item), heading(item):
 			continue
@@ -91,12 +69,43 @@ func (j *job) listing(v *view) listing {
 	return l
 }
 
+// openers finds what opens each item, and where it leads.
+func (j *job) openers(v *view, items []*html.Node) []hit {
+	open, hits := j.run.recipe.Results.Open, make([]hit, len(items))
+	links := map[string]int{}
+	for i, item := range items {
+		h := &hits[i]
+		if h.item = item; open == nil {
+			continue
+		}
+		if h.opener = open.First(item); h.opener == nil && slices.Contains(open.All(item.Parent), item) {
+			h.opener = item
+		}
+		if h.opener != nil {
+			h.link = detailLink(v, h.opener)
+			links[h.link]++
+		}
+	}
+	// Where all items have one address, it is a script that tells them apart.
+	for _, count := range links {
+		if v.scripted && len(links) == 1 && count > 1 {
+			for i := range hits {
+				hits[i].link = ""
+			}
+		}
+	}
+	return hits
+}
+
 // detailLink returns the page that an opener leads to. A link into the same page opens something in place.
 func detailLink(v *view, opener *html.Node) string {
 	link, _ := v.Link(opener)
 	address, fragment, _ := strings.Cut(link, "#")
 	own, _, _ := strings.Cut(v.URL, "#")
-	if address == own && !strings.HasPrefix(fragment, "/") && !strings.HasPrefix(fragment, "!") {
+	// In a frame, or under a <base>, a bare fragment resolves to another address than the page's.
+	anchor := enclosing(opener, "a")
+	bare := anchor != nil && strings.HasPrefix(selector.Get(anchor, "href"), "#")
+	if (address == own || bare) && !strings.HasPrefix(fragment, "/") && !strings.HasPrefix(fragment, "!") {
 		return ""
 	}
 	return link
@@ -141,85 +150,4 @@ func marks(item *html.Node) string {
 		note(n)
 	}
 	return b.String()
-}
-
-// pager returns the control that leads to more results, or nil.
-func (j *job) pager(doc *extractors.Document) *html.Node {
-	s := j.run.recipe.Results.Next
-	if s == nil {
-		s = j.run.recipe.Results.More
-	}
-	if s == nil {
-		return nil
-	}
-	for _, n := range s.Targets(doc.Root) {
-		if !selector.Hidden(n) && !selector.Disabled(n) {
-			return n
-		}
-	}
-	return nil
-}
-
-// expectList wants a result list. After an action on a page that showed one, it is worth patience waiting for another.
-func (j *job) expectList(before *view, patience time.Duration) want {
-	results, search := j.run.recipe.Results, j.run.recipe.Search
-	counted := search != nil && search.Total != nil
-	var old listing
-	if before != nil && before.shown != nil {
-		old = j.listing(before)
-	}
-	w := want{kind: "list", chrome: results.Scroll || results.More != nil || results.Open == nil && j.run.rendersRecords()}
-	w.judge = func(v *view) verdict {
-		l := j.listing(v)
-		inPlace := before != nil && before.shown != nil && v.shown != nil && v.shown.Document == before.shown.Document
-		var out verdict
-		switch {
-		case l.loading && len(l.hits) == 0:
-			out.wait = placeholderWait
-		case inPlace && l.signature == old.signature && l.empty == old.empty:
-			out.wait = patience
-		case len(l.hits) == 0 && !l.empty && (counted || results.Empty != nil):
-			out.wait = contentWait
-		case len(l.hits) == 0 && !l.empty:
-			out.wait, out.gaps = changeWait, "hits"
-		case counted && l.total == nil && !l.empty:
-			out.wait, out.gaps = changeWait, "total"
-		}
-		if out.wait > 0 && v.scripted && saysLoading(v.Root) {
-			out.wait = placeholderWait
-		}
-		// Only the two readings of one page are ever compared.
-		if v.plain != nil && !inPlace {
-			out.reading = j.listReading(v, l)
-		}
-		return out
-	}
-	return w
-}
-
-func (j *job) listReading(v *view, l listing) string {
-	rules := j.run.recipe.Record.Rules
-	parts := []string{fmt.Sprint(l.total, l.empty, j.pager(v.Document) != nil)}
-	for _, h := range l.hits {
-		if j.run.recipe.Results.Open == nil {
-			parts = append(parts, j.read(v, h.item, nil).digest())
-		} else {
-			parts = append(parts, h.link, string(encode(rules.ReadResult(v.Document, h.item))))
-		}
-	}
-	return digest(parts...)
-}
-
-// saysLoading reports whether a page shows a sign that it is waiting for content.
-func saysLoading(root *html.Node) bool {
-	for n := range root.Descendants() {
-		busy := n.Type == html.ElementNode && selector.Get(n, "aria-busy") == "true"
-		if n.Type == html.TextNode && len(n.Data) > 6 && len(n.Data) < 200 && !selector.Silent(n.Parent) && extractors.IsPlaceholder(selector.Collapse(n.Data)) {
-			busy, n = true, n.Parent
-		}
-		if busy && !selector.Hidden(n) {
-			return true
-		}
-	}
-	return false
 }

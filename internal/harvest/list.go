@@ -1,16 +1,13 @@
 package harvest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
-	"time"
 
-	"golang.org/x/net/html"
-
-	"github.com/dredgehq/dredge/browser"
-	"github.com/dredgehq/dredge/extractors"
 	"github.com/dredgehq/dredge/internal/fetch"
 	"github.com/dredgehq/dredge/internal/plan"
 	"github.com/dredgehq/dredge/jobs"
@@ -28,11 +25,14 @@ var errLostPlace = errors.New("the result list was lost while a detail was open"
 // A lister pages through one result list.
 type lister struct {
 	*job
-	found  map[string]string // the search, for provenance
-	result plan.Result
-	done   map[string]bool // hits that have been dealt with, by their place
-	tries  map[string]int
-	last   string // the reading of the last detail that opened in place
+	found   map[string]string // the search, for provenance
+	result  plan.Result
+	done    map[string]bool // hits that have been dealt with, by their place
+	tries   map[string]int
+	aliases map[string]string // for the key of an item that a click has changed, its first
+
+	// The last detail that opened in place, and the last of another hit than the one at hand.
+	latest, previous shownDetail
 
 	// Of the present pass through the list:
 	pages  map[string]bool
@@ -47,7 +47,7 @@ func (j *job) list(ctx context.Context) error {
 	if j.task.Search.Options != nil {
 		return j.inSession(ctx, j.readOptions)
 	}
-	l := &lister{job: j, result: plan.Result{Task: *j.task.Search}, done: map[string]bool{}, tries: map[string]int{}}
+	l := &lister{job: j, result: plan.Result{Task: *j.task.Search}, done: map[string]bool{}, tries: map[string]int{}, aliases: map[string]string{}}
 	if j.task.Search.List == "" {
 		l.found = j.run.form.Describe(*j.task.Search)
 	}
@@ -129,6 +129,12 @@ func (l *lister) pass(ctx context.Context) error {
 			l.result.Probed = true
 			return nil
 		}
+		if l.clicks {
+			// Scrolling to a hit in order to click it may have brought others into view.
+			if page = l.listing(v); l.run.recipe.Results.Scroll && slices.ContainsFunc(page.hits, func(h hit) bool { return !l.done[l.place(h)] }) {
+				continue
+			}
+		}
 		if v, err = l.advance(ctx, v, page); v == nil {
 			break
 		}
@@ -150,7 +156,7 @@ func (l *lister) resume(ctx context.Context) (*view, error) {
 	l.pages, l.ahead, l.number = map[string]bool{}, nil, 1
 	return l.firstPage(ctx, func(before *view) want {
 		if l.run.recipe.Results.Item == nil {
-			return l.expectRecord(nil, "")
+			return l.expectRecord(nil)
 		}
 		return l.expectList(before, changeWait)
 	})
@@ -206,103 +212,12 @@ func (l *lister) short() bool {
 	return total != nil && (len(l.done) < total.N || total.AtLeast)
 }
 
-// patience is how long to wait for more hits: longer if the site has promised them.
-func (l *lister) patience() time.Duration {
-	if capped := l.run.form.Cap > 0 && len(l.done) >= l.run.form.Cap; l.short() && !capped {
-		return contentWait
-	}
-	return changeWait
-}
-
-// advance brings the next hits into view. At the end of the list it returns nil.
-func (l *lister) advance(ctx context.Context, v *view, page listing) (*view, error) {
-	results := l.run.recipe.Results
-	l.ahead = nil
-	if results.Scroll {
-		return l.scroll(ctx, v, page)
-	}
-	if l.pager(v.Document) == nil {
-		return nil, nil
-	}
-	if err := l.report(ctx); err != nil {
-		return nil, err
-	}
-	p := push{action: "next", target: target{name: "the link to more results", optional: true, find: func(doc *extractors.Document) (*html.Node, error) {
-		if n := l.pager(doc); n != nil {
-			return n, nil
-		}
-		return nil, errNoMatch
-	}}}
-	// Only a link to another address can be relied on to give the same page again.
-	if request, plain := p.request(v); plain && request.Form == nil && results.Next != nil && request.URL != v.URL {
-		l.ahead = &request
-	}
-	if results.More != nil {
-		p.action = ""
-	}
-	l.number++
-	next, err := l.push(ctx, v, p, l.expectList(v, l.patience()))
-	if err != nil || l.listing(next).signature != page.signature {
-		return next, err
-	}
-	return nil, l.stalled(next)
-}
-
-// stalled tells the end of a list from a failed request for more of it.
-func (l *lister) stalled(v *view) error {
-	if l.result.Total != nil && !l.short() {
-		return nil
-	}
-	if v.shown != nil && len(v.shown.Open) > 0 && saysLoading(v.Root) {
-		return fmt.Errorf("the request for more results %w", fetch.ErrTimeout)
-	}
-	return l.pageFailure(v)
-}
-
-func (l *lister) scroll(ctx context.Context, v *view, page listing) (*view, error) {
-	if err := l.report(ctx); err != nil {
-		return nil, err
-	}
-	l.number++
-	for stale := 0; ; {
-		var items []*html.Node
-		for _, h := range l.listing(v).hits {
-			items = append(items, h.item)
-		}
-		if err := l.turn(ctx, v.URL); err != nil {
-			return nil, err
-		}
-		moved, err := v.tab.Scroll(ctx, v.shown, items)
-		if err != nil {
-			if stale++; !errors.Is(err, browser.ErrStale) || stale > 5 {
-				return nil, err
-			}
-			moved = true
-		}
-		patience := l.patience()
-		// While the list still moves it has not ended, and with every stated hit in hand there is nothing to wait for.
-		if moved || l.result.Total != nil && !l.short() {
-			patience = 0
-		}
-		if v, err = l.settle(ctx, v, l.expectList(v, patience)); err != nil {
-			return nil, err
-		}
-		if err := l.arrived(v); err != nil || l.listing(v).signature != page.signature {
-			return v, err
-		}
-		if err := l.stalled(v); err != nil || !moved {
-			return nil, err
-		}
-		if stale++; stale > 1000 {
-			return nil, nil // something other than the list keeps growing
-		}
-	}
-}
-
 // place names a hit within the list. In a paged list two hits may look the same and be different records.
 func (l *lister) place(h hit) string {
 	if l.run.recipe.Results.Next == nil || h.key == h.link {
-		return digest(h.key)[:20]
+		return digest(l.keyOf(h))[:20]
 	}
-	return digest(strconv.Itoa(l.number), h.key)[:20]
+	return digest(strconv.Itoa(l.number), l.keyOf(h))[:20]
 }
+
+func (l *lister) keyOf(h hit) string { return cmp.Or(l.aliases[h.key], h.key) }

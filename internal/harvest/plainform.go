@@ -147,7 +147,7 @@ func formData(controls []*html.Node, button *html.Node, encoder *encoding.Encode
 		case kind == "image" && n == button:
 			add(strings.TrimPrefix(name+".x", "."), "0")
 			add(strings.TrimPrefix(name+".y", "."), "0")
-		case name == "" || selector.Has(n, "disabled") || isButton(n) && n != button:
+		case name == "" || switchedOff(n) || isButton(n) && n != button:
 		case n.Data == "select":
 			for _, option := range selected(n) {
 				add(name, option)
@@ -163,6 +163,16 @@ func formData(controls []*html.Node, button *html.Node, encoder *encoding.Encode
 		}
 	}
 	return strings.Join(pairs, "&")
+}
+
+// switchedOff reports whether a control is disabled, by itself or by a fieldset.
+func switchedOff(control *html.Node) bool {
+	for n := control; n != nil; n = enclosing(n.Parent, "fieldset") {
+		if selector.Has(n, "disabled") {
+			return true
+		}
+	}
+	return false
 }
 
 func selected(menu *html.Node) (values []string) {

@@ -2,6 +2,7 @@ package harvest
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -93,6 +94,14 @@ func (r reading) pageDigest() string {
 	return digest(string(encode(r.page)), fmt.Sprint(r.images, r.files))
 }
 
+// sharesValue reports whether two pages give the same value for some field.
+func (r reading) sharesValue(other reading) bool {
+	return slices.ContainsFunc(r.page, func(value extractors.Value) bool {
+		theirs, ok := other.page.Get(value.Name)
+		return ok && reflect.DeepEqual(value, theirs)
+	})
+}
+
 // lacks says what keeps a reading from being a record, or returns "".
 func (j *job) lacks(r reading) string {
 	spec := j.run.recipe.Record
@@ -117,29 +126,4 @@ func (j *job) describe(name string) string {
 		}
 	}
 	return name
-}
-
-// expectRecord wants a record's page that shows something other than the reading last.
-func (j *job) expectRecord(result extractors.Values, last string) want {
-	steps := len(j.run.recipe.Record.Steps) > 0
-	return want{kind: "record", chrome: j.run.rendersRecords(), judge: func(v *view) verdict {
-		if steps && !v.stepped {
-			return verdict{}
-		}
-		r := j.read(v, nil, result)
-		out := verdict{reading: r.digest(), gaps: strings.Join(slices.Concat(r.Absent, r.unmatched), "\x00")}
-		switch {
-		case len(r.Placeholders) > 0:
-			out.wait = placeholderWait
-		case j.lacks(r) != "":
-			if out.wait = contentWait / 2; saysLoading(v.Root) {
-				out.wait = placeholderWait
-			}
-		case v.inPlace && r.pageDigest() == last:
-			out.wait = contentWait
-		case out.gaps != "" && v.shown != nil && saysLoading(v.Root):
-			out.wait = contentWait
-		}
-		return out
-	}}
 }

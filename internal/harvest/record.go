@@ -41,7 +41,7 @@ func (j *job) store(ctx context.Context, d *draft) error {
 
 func (j *job) visitRecord(ctx context.Context, r fetch.Request, result extractors.Values, found map[string]string, attempt int) (*draft, error) {
 	j.beginRecord()
-	v, err := j.open(ctx, r, j.expectRecord(result, ""))
+	v, err := j.open(ctx, r, j.expectRecord(result))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (j *job) recordSteps(ctx context.Context, v *view, result extractors.Values
 	if v.stepped = true; v.shown == nil {
 		return v, nil
 	}
-	return j.settle(ctx, v, j.expectRecord(result, ""))
+	return j.settle(ctx, v, j.expectRecord(result))
 }
 
 // compose reads a record from a page, or from an item on it, and fetches its files.
@@ -190,6 +190,9 @@ func (j *job) identify(d *draft, v *view, r reading, item bool) error {
 		address, _ = weburl.Resolve(v.URL, r.url)
 	}
 	url, err := pageURL(address)
+	if err != nil && r.url == "" && v.opening != nil {
+		url, err = pageURL(v.opening.list.URL) // a window that a script wrote has no address
+	}
 	if err != nil {
 		if url, err = pageURL(v.URL); err != nil {
 			return err
@@ -198,7 +201,10 @@ func (j *job) identify(d *draft, v *view, r reading, item bool) error {
 	}
 	d.Record.URL, d.Record.ID = j.run.redact(url), r.id
 	// A page that has no address of its own is known by its content.
-	bound := item || v.inPlace && !strings.Contains(url, "#") || j.run.recipe.Results.SessionLinks
+	bound := item || j.run.recipe.Results.SessionLinks || v.opening != nil && slices.ContainsFunc(v.opening.shared, func(other string) bool {
+		other, _ = pageURL(other)
+		return other == url
+	})
 	switch {
 	case r.id != "":
 	case r.url == "" && bound:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/net/html"
@@ -15,6 +16,7 @@ import (
 	"github.com/dredgehq/dredge/internal/plan"
 	"github.com/dredgehq/dredge/internal/recipe"
 	"github.com/dredgehq/dredge/internal/selector"
+	"github.com/dredgehq/dredge/internal/weburl"
 )
 
 // fillings returns what a search types and picks, in order, for the inputs before end.
@@ -88,14 +90,44 @@ func (j *job) firstPage(ctx context.Context, expect func(before *view) want) (*v
 	} else {
 		last := filling{field: search.Inputs[len(search.Inputs)-1].Field}
 		if len(fillings) > 0 {
-			last = fillings[len(fillings)-1]
+			// A control that sends its own form may lead to a page without it, or with an empty form.
+			if last = fillings[len(fillings)-1]; v.shown != nil && !last.holds(v.Document) && j.answers(v) {
+				return j.settle(ctx, v, expect(nil))
+			}
 		} else if last.field == nil {
 			last.field = search.Inputs[len(search.Inputs)-1].To
 		}
 		submit.target, submit.enter = aim(last.field, last.place), true
 		submit.find = last.control
 	}
-	return j.push(ctx, v, submit, expect(v))
+	after, err := j.push(ctx, v, submit, expect(v))
+	if err != nil || !j.unmoved(v, after) {
+		return after, err
+	}
+	if window := after.shown.Window; strings.HasPrefix(window, "http") && weburl.Host(window) == weburl.Host(after.URL) && !j.listing(after).empty {
+		return j.open(ctx, fetch.Request{URL: window, Referer: after.URL}, expect(nil))
+	}
+	// The hits that the page began with are not this search's.
+	if failed := j.dataFailure(after.shown); failed != nil && (j.lease.Attempt < 3 || !lasts(failed, 1)) {
+		j.heed(ctx, failed)
+		return nil, errors.New(failed.Error())
+	}
+	return after, nil
+}
+
+// answers reports whether a page could be the outcome of a search.
+func (j *job) answers(v *view) bool {
+	if j.run.recipe.Results.Item == nil {
+		return j.lacks(j.read(v, nil, nil)) == ""
+	}
+	l := j.listing(v)
+	return len(l.hits) > 0 || l.empty || v.sent == nil
+}
+
+// unmoved reports whether sending a form has left Chrome on the same page, with the same hits.
+func (j *job) unmoved(before, after *view) bool {
+	return j.run.recipe.Results.Item != nil && before.shown != nil && after.shown != nil && before.shown.Document == after.shown.Document &&
+		j.listing(before).signature == j.listing(after).signature
 }
 
 // readOptions reads what an input offers once the inputs before it are set.

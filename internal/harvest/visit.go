@@ -35,9 +35,9 @@ type view struct {
 	filled   []filling // controls set on it, to be set again if it goes to Chrome
 	unfit    bool      // plain could not follow what was set in Chrome
 
-	// Of a detail that a click opened in the list's own page:
-	inPlace bool
-	changed bool // the click brought something into view
+	opening *opening // set while it shows a detail that a click opened
+	inPlace bool     // it is the part of a list's own page that shows such a detail
+	changed bool     // and the click brought something into view
 
 	asked       string // the address that was asked for, before redirects
 	backgrounds bool   // its snapshot has CSS backgrounds
@@ -269,9 +269,9 @@ func (j *job) rest(ctx context.Context, from *view, w want) (*view, error) {
 // showing returns the view that follows v in its tab.
 func (v *view) showing(p *browser.Page) *view {
 	next := &view{Document: &extractors.Document{URL: p.URL, Root: p.Root}, status: p.Status, scripted: true, tab: v.tab, shown: p}
-	next.stepped = v.stepped
+	next.stepped, next.opening = v.stepped, v.opening
 	if next.status == 0 {
-		next.status = http.StatusOK // a pop-up's answer came before it could be watched
+		next.status = http.StatusOK // a window that a script wrote had no answer
 	}
 	if v.shown != nil && v.shown.Document == p.Document {
 		next.sent, next.plain, next.unfit = v.sent, v.plain, v.unfit

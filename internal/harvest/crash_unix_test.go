@@ -1,0 +1,59 @@
+//go:build unix
+
+package harvest_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/dredgehq/dredge/browser"
+	"github.com/dredgehq/dredge/internal/harvest"
+)
+
+func TestKilledChromeIsReplaced(t *testing.T) {
+	r := newRig(t)
+	program, err := browser.Find(os.Getenv("DREDGE_CHROME"))
+	r.must(err)
+	// The test has a Chrome of its own, which tells its process id.
+	launcher := filepath.Join(r.folder, "chrome")
+	r.must(os.WriteFile(launcher, fmt.Appendf(nil, "#!/bin/sh\necho $$ > \"$0.pid\"\nexec %q \"$@\"\n", program), 0o755))
+	w := r.worker("w")
+	w.Browser = browser.NewPool(browser.Options{Chrome: launcher})
+	defer w.Browser.Close()
+
+	kill := sync.OnceFunc(func() {
+		text, _ := os.ReadFile(launcher + ".pid")
+		if pid := numberIn(strings.TrimSpace(string(text))); pid <= 1 || syscall.Kill(-pid, syscall.SIGKILL) != nil {
+			t.Errorf("could not kill Chrome, process %q", text)
+		}
+	})
+	r.page("/{$}", linksHTML(5))
+	r.page("/work/{n}", workScript+`<div id=out></div><script>get('/api/' + location.pathname.at(-1)).then(h => out.innerHTML = h)</script>`)
+	r.answer("/api/{n}", func(req *http.Request) string {
+		if req.PathValue("n") == "3" {
+			kill()
+		}
+		return workHTML(numberIn(req.PathValue("n")))
+	})
+
+	submitted, err := harvest.Submit(t.Context(), r.queue, r.store, r.work(linkedRecords))
+	r.must(err)
+	ctx, cancel := context.WithCancel(t.Context())
+	var working sync.WaitGroup
+	defer working.Wait()
+	defer cancel()
+	working.Go(func() {
+		defer cancel()
+		_ = w.Run(ctx)
+	})
+	s, err := harvest.Follow(ctx, r.queue, r.store, submitted.Run, func(harvest.Progress) {})
+	r.must(err)
+	r.wantWorks(s, 5)
+}

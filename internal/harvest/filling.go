@@ -1,0 +1,124 @@
+package harvest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/selector"
+)
+
+// A filling is a value for a control.
+type filling struct {
+	field    *selector.Selector
+	place    string
+	value    string
+	optional bool
+}
+
+// A change is what a filling comes to on a page.
+type change struct {
+	control, target *html.Node
+	typed           bool
+	text            string
+	on              bool
+}
+
+func (f filling) control(doc *extractors.Document) (*html.Node, error) {
+	matches := f.field.Targets(doc.Root)
+	for _, n := range matches {
+		if control := controlIn(n); control != nil && !selector.Has(control, "disabled") {
+			return control, nil
+		}
+	}
+	if len(matches) > 0 {
+		return nil, errors.New("it is not a form control, or stays disabled")
+	}
+	return nil, errNoMatch
+}
+
+func (f filling) on(doc *extractors.Document) (c change, err error) {
+	if c.control, err = f.control(doc); err != nil {
+		return c, err
+	}
+	c.target, c.on = c.control, true
+	if all, many := choices(c.control); many {
+		c.target, err = pick(all, c.control, f.value)
+		return c, err
+	}
+	if !isSwitch(c.control) {
+		c.typed, c.text = true, f.value
+		return c, nil
+	}
+	switch strings.ToLower(f.value) {
+	case "true", "yes", "on":
+	case "false", "no", "off", "":
+		c.on = false
+	default:
+		// One of several boxes, by its value or its label.
+		var boxes []choice
+		for _, n := range f.field.All(doc.Root) {
+			box := choice{node: n}
+			box.Value, box.Label = selector.Get(n, "value"), radioLabel(n)
+			boxes = append(boxes, box)
+		}
+		c.target, err = pick(boxes, c.control, f.value)
+	}
+	return c, err
+}
+
+// holds reports whether a page has the control, and shows it set to the value.
+func (f filling) holds(doc *extractors.Document) bool {
+	c, err := f.on(doc)
+	return err == nil && (c.typed || c.on == (selector.Has(c.target, "selected") || selector.Has(c.target, "checked")))
+}
+
+// set gives a control its value.
+func (j *job) set(ctx context.Context, v *view, f filling) (*view, error) {
+	t := aim(f.field, f.place)
+	var c change
+	t.optional, t.find = f.optional, func(doc *extractors.Document) (n *html.Node, err error) {
+		c, err = f.on(doc)
+		if err != nil {
+			return nil, err
+		}
+		return c.target, nil
+	}
+	v, n, err := j.seek(ctx, v, t)
+	if err != nil || n == nil {
+		return v, err
+	}
+	if v.shown == nil {
+		fillPlain(c)
+		v.filled = append(v.filled, f)
+		return v, nil
+	}
+	v, err = j.inChrome(ctx, v, t, func(v *view, n *html.Node) error {
+		if c.typed {
+			return v.tab.Type(ctx, v.shown, n, c.text)
+		}
+		return v.tab.Choose(ctx, v.shown, n, c.on)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("set %s: %w", t.name, err)
+	}
+	// The page as it was sent follows along, to learn whether this form needs Chrome.
+	if v.plain != nil {
+		plain, err := f.on(v.plain)
+		if v.unfit = v.unfit || err != nil; err == nil {
+			fillPlain(plain)
+		}
+	}
+	if v, err = j.settle(ctx, v, want{}); err != nil {
+		return nil, err
+	}
+	// A select that depends on this choice keeps its old options if the request for new ones fails.
+	if failed := j.dataFailure(v.shown); failed != nil && !c.typed && j.lease.Attempt < 3 && !lasts(failed, 1) {
+		return nil, errors.New(failed.Error())
+	}
+	return v, nil
+}
