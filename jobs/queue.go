@@ -87,6 +87,19 @@ type Queue interface {
 	// Revive queues a run's dead jobs again with fresh attempts, and counts them.
 	Revive(ctx context.Context, run string) (int, error)
 
+	// Hosts lists up to limit of the hosts for which a run has jobs waiting or
+	// leased: those with the most leases first, then those with the most waiting.
+	// Its work is bounded, so among more than 1,000 hosts it may miss a busy one.
+	Hosts(ctx context.Context, run string, limit int) ([]HostCounts, error)
+
+	// Post puts up a notice for ttl, in place of any with the same name. A ttl
+	// of 0 takes it down. Notices belong to no run, and end no Wait.
+	Post(ctx context.Context, name string, data []byte, ttl time.Duration) error
+	// Notices returns by name the notices that have not run out.
+	Notices(ctx context.Context) (map[string][]byte, error)
+	// Warnings tells an operator of settings under which the back end can lose jobs.
+	Warnings(ctx context.Context) []string
+
 	// Close releases the connection. Leases stay until they run out.
 	Close() error
 }

@@ -41,6 +41,15 @@ type Counts struct {
 	Logged  int64 // the length of the log
 }
 
+// HostCounts says where a run stands with one host.
+type HostCounts struct {
+	Host     string
+	Waiting  int // those in back-off too
+	Leased   int
+	Paused   time.Duration // the rest of a pause
+	Interval time.Duration // that of a SlowHost which is in force
+}
+
 // A Seat is one of a limited number of places in a run, such as its one
 // coordinator or its log-in sessions.
 type Seat struct {

@@ -37,6 +37,10 @@ var (
 	logScript       = script("log")
 	countsScript    = script("counts")
 	deadScript      = script("lib_jobs", "dead")
+	hostsScript     = script("lib_jobs", "lib_hosts", "hosts")
+	infoScript      = script("info")
+	postScript      = script("post")
+	noticesScript   = script("notices")
 	reviveScript    = script("lib_jobs", "revive")
 )
 

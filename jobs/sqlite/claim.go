@@ -114,13 +114,13 @@ func (c *claim) takeFrom(r *run) bool {
 			return false
 		}
 		if name != "" && r.hostJobs > 0 && busy >= r.hostJobs {
-			c.exec("move-lane", r.n, name, 0, busy)
+			c.exec("move-lane", r.n, name, 0, 0)
 			continue
 		}
 		h := c.host(name)
 		j, l := job{host: name}, jobs.Lease{Job: jobs.Job{Host: name}, Run: r.id}
 		if h.due() > c.now || !c.one("first-ready", []any{r.n, name}, &j.n, &l.Key, &l.Priority, &j.used, &j.orphaned, &j.token, &j.ended, &l.Data) {
-			c.exec("move-lane", r.n, name, h.due(), busy)
+			c.exec("move-lane", r.n, name, h.due(), 0)
 			continue
 		}
 		if j.token != "" {
@@ -139,7 +139,7 @@ func (c *claim) takeFrom(r *run) bool {
 			h.takeTurn(c.now, r.interval)
 			due = h.next
 		}
-		c.exec("move-lane", r.n, name, due, busy+1)
+		c.exec("move-lane", r.n, name, due, 1)
 		l.Attempt, l.Token, l.Orphaned = j.used+1, j.token, j.orphaned
 		c.leases = append(c.leases, l)
 		c.full = j.orphaned || len(c.leases) >= c.Max

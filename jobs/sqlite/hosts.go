@@ -43,13 +43,18 @@ func (p *pace) due() int64 { return max(p.next, p.pausedUntil) }
 // takeTurn counts from now at the earliest, so that idle time earns no burst.
 func (p *pace) takeTurn(now, interval int64) {
 	p.last = max(now, p.next)
-	if p.last < p.slowUntil {
-		interval = max(interval, p.slow)
+	p.next = p.last + max(interval, p.slowing(p.last))
+}
+
+// slowing is the interval that SlowHost imposes at a time.
+func (p *pace) slowing(at int64) (interval int64) {
+	if at < p.slowUntil {
+		interval = p.slow
 	}
-	if p.last < p.mildUntil {
+	if at < p.mildUntil {
 		interval = max(interval, p.mild)
 	}
-	p.next = p.last + interval
+	return interval
 }
 
 // slowDown keeps the longest interval apart from milder ones that outlast it,

@@ -43,15 +43,21 @@ func (t *tx) save(j *job) {
 // offer has the next claim look at a lane.
 func (t *tx) offer(r *run, host string) { t.exec("offer-lane", r.n, host, t.now) }
 
+// count changes the counts of a run and of one of its lanes, which must exist.
+func (t *tx) count(r *run, host string, waiting, leased int) {
+	r.Waiting += waiting
+	r.Leased += leased
+	t.exec("count-lane", waiting, leased, r.n, host)
+}
+
 // detach takes a waiting or leased job out of the counts, before it changes state.
 func (t *tx) detach(r *run, j *job) {
 	j.due = 0
 	if j.state != leased {
-		r.Waiting--
+		t.count(r, j.host, -1, 0)
 		return
 	}
-	r.Leased--
-	t.exec("count-lease", -1, r.n, j.host)
+	t.count(r, j.host, 0, -1)
 	if r.hostJobs > 0 {
 		t.offer(r, j.host)
 	}
@@ -65,7 +71,7 @@ func (t *tx) requeue(r *run, j *job, delay int64) {
 		j.state = ready
 		t.offer(r, j.host)
 	}
-	r.Waiting++
+	t.count(r, j.host, 1, 0)
 	t.save(j)
 	t.changed = true
 }
@@ -81,19 +87,20 @@ func (t *tx) bury(r *run, j *job, reason string) {
 }
 
 func (t *tx) add(r *run, list []jobs.Job) (added int) {
-	offered := map[string]bool{}
+	perHost := map[string]int{}
 	for _, j := range list {
 		if t.exec("insert-job", r.n, j.Key, j.Host, j.Priority, blob(j.Data)) == 0 {
 			continue
 		}
 		added++
 		t.changed = true
-		if !offered[j.Host] {
-			offered[j.Host] = true
+		if perHost[j.Host]++; perHost[j.Host] == 1 {
 			t.offer(r, j.Host)
 		}
 	}
-	r.Waiting += added
+	for host, n := range perHost {
+		t.count(r, host, n, 0)
+	}
 	return added
 }
 
@@ -169,9 +176,7 @@ func (q *queue) Extend(ctx context.Context, ttl time.Duration, leases ...jobs.Le
 				continue
 			}
 			if j.state == ready {
-				r.Waiting--
-				r.Leased++
-				t.exec("count-lease", 1, r.n, j.host)
+				t.count(r, j.host, -1, 1)
 			}
 			j.state, j.due = leased, t.now+backend.Micros(ttl)
 			t.save(j)
@@ -212,13 +217,16 @@ func (q *queue) Dead(ctx context.Context, id string, limit int) (list []jobs.Dea
 
 func (q *queue) Revive(ctx context.Context, id string) (n int, err error) {
 	err = q.write(ctx, synced, inRun(id, func(t *tx, r *run) {
-		for _, host := range t.texts("dead-hosts", r.n) {
-			t.offer(r, host)
+		var hosts []jobs.HostCounts
+		var h jobs.HostCounts
+		t.each("dead-hosts", []any{r.n}, []any{&h.Host, &h.Waiting}, func() { hosts = append(hosts, h) })
+		for _, h := range hosts {
+			t.offer(r, h.Host)
+			t.count(r, h.Host, h.Waiting, 0)
 			t.changed = true
 		}
 		n = t.exec("revive", r.n)
 		r.Dead -= n
-		r.Waiting += n
 	}))
 	return result(n, err)
 }

@@ -82,6 +82,11 @@ func CheckClaim(c jobs.Claim) error {
 	return nil
 }
 
+// CheckNotice refuses a notice that is too large.
+func CheckNotice(name string, data []byte) error {
+	return checkSize("the notice", len(name)+len(data))
+}
+
 func checkSize(what string, n int) error {
 	if n > MaxBytes {
 		return fmt.Errorf("%s has %d bytes, and the queue takes at most %d", what, n, MaxBytes)

@@ -18,7 +18,7 @@ type Backend func(t *testing.T, now func() time.Time) (connect func() jobs.Queue
 
 // Run checks each of the queue's promises.
 func Run(t *testing.T, backend Backend) {
-	for _, cases := range []map[string]func(*harness){runCases, jobCases, leaseCases, hostCases, waitCases} {
+	for _, cases := range []map[string]func(*harness){runCases, jobCases, leaseCases, hostCases, waitCases, statusCases} {
 		for name, check := range cases {
 			t.Run(name, func(t *testing.T) {
 				h := &harness{T: t}

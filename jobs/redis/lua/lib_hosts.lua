@@ -16,11 +16,14 @@ local function save_host(h)
     'PX', math.ceil(needed / 1000) + HOST_MEMORY_MS)
 end
 
+-- slowing is the interval that SlowHost imposes at a time.
+local function slowing(h, at)
+  return math.max(at < h.slow_until and h.slow or 0, at < h.mild_until and h.mild or 0)
+end
+
 -- take_turn counts from now at the earliest, so that idle time earns no burst.
 local function take_turn(h, interval)
   h.last = math.max(now, h.next)
-  if h.last < h.slow_until then interval = math.max(interval, h.slow) end
-  if h.last < h.mild_until then interval = math.max(interval, h.mild) end
-  h.next = h.last + interval
+  h.next = h.last + math.max(interval, slowing(h, h.last))
   save_host(h)
 end

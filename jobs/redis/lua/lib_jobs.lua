@@ -42,6 +42,7 @@ local function detach(r, j)
   r.waiting = r.waiting - 1
   if j.state == DELAYED then
     call('ZREM', r.keys .. 'delayed', j.key)
+    if call('HINCRBY', r.keys .. 'resting', j.host, '-1') == 0 then call('HDEL', r.keys .. 'resting', j.host) end
   else
     call('ZREM', r.keys .. 'ready', place(j))
     if j.token ~= '' then call('SREM', r.keys .. 'lapsed', j.key) end
@@ -54,6 +55,7 @@ local function requeue(r, j, delay)
   if delay > 0 then
     j.state = DELAYED
     set_timer(r, 'delayed', j.key, now + delay)
+    call('HINCRBY', r.keys .. 'resting', j.host, '1')
   else
     j.state = READY
     call('ZADD', r.keys .. 'ready', '0', place(j))

@@ -50,10 +50,11 @@ CREATE INDEX jobs_dead ON jobs (run) WHERE state = 4;
 
 -- A lane is one run's jobs for one host.
 CREATE TABLE lanes (
-    run    INTEGER NOT NULL,
-    host   TEXT NOT NULL,
-    leased INTEGER NOT NULL DEFAULT 0,
-    due    INTEGER, -- nothing can be claimed sooner; NULL when it is empty or at its limit
+    run     INTEGER NOT NULL,
+    host    TEXT NOT NULL,
+    waiting INTEGER NOT NULL DEFAULT 0,
+    leased  INTEGER NOT NULL DEFAULT 0,
+    due     INTEGER, -- nothing can be claimed sooner; NULL when it is empty or at its limit
     PRIMARY KEY (run, host)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX lanes_due ON lanes (run, due) WHERE due IS NOT NULL;
@@ -87,3 +88,10 @@ CREATE TABLE seats (
     until  INTEGER NOT NULL,
     PRIMARY KEY (run, kind, holder)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE notices (
+    name  TEXT PRIMARY KEY,
+    until INTEGER NOT NULL,
+    data  BLOB
+) STRICT;
+CREATE INDEX notices_until ON notices (until);

@@ -61,7 +61,7 @@ SELECT id, key FROM jobs INDEXED BY jobs_held JOIN runs ON runs.n = run WHERE wo
 -- name: dead-jobs
 SELECT key, host, priority, data, reason, used FROM jobs INDEXED BY jobs_dead WHERE run = ? AND state = 4 ORDER BY n LIMIT ?
 -- name: dead-hosts
-SELECT DISTINCT host FROM jobs INDEXED BY jobs_dead WHERE run = ? AND state = 4
+SELECT host, count(*) FROM jobs INDEXED BY jobs_dead WHERE run = ? AND state = 4 GROUP BY host
 -- name: revive
 UPDATE jobs INDEXED BY jobs_dead SET state = 0, used = 0, reason = '' WHERE run = ? AND state = 4
 
@@ -72,11 +72,17 @@ UPDATE lanes SET due = ? WHERE run = ? AND due IS NULL AND leased > 0
 -- name: first-lane
 SELECT host, leased, due FROM lanes INDEXED BY lanes_due WHERE run = ? AND due IS NOT NULL ORDER BY due LIMIT 1
 -- name: move-lane
-UPDATE lanes SET leased = ?4, due = (
+UPDATE lanes SET waiting = waiting - ?4, leased = leased + ?4, due = (
     SELECT nullif(?3, 0) FROM jobs INDEXED BY jobs_ready WHERE run = ?1 AND host = ?2 AND state = 0
 ) WHERE run = ?1 AND host = ?2
--- name: count-lease
-UPDATE lanes SET leased = leased + ? WHERE run = ? AND host = ?
+-- name: count-lane
+UPDATE lanes SET waiting = waiting + ?, leased = leased + ? WHERE run = ? AND host = ?
+-- name: sample-lanes
+SELECT host, waiting, leased FROM lanes WHERE run = ?1 AND host <> '' AND host IN (
+    SELECT host FROM (SELECT host FROM jobs INDEXED BY jobs_due WHERE run = ?1 AND due IS NOT NULL LIMIT ?2)
+    UNION SELECT host FROM (SELECT host FROM lanes WHERE run = ?1 LIMIT ?2)
+    UNION SELECT host FROM (SELECT host FROM lanes INDEXED BY lanes_due WHERE run = ?1 AND due IS NOT NULL ORDER BY due DESC LIMIT ?2)
+) AND waiting + leased > 0
 
 -- name: load-host
 SELECT last_turn, next_turn, paused_until, slow, slow_until, mild, mild_until FROM hosts WHERE host = ?
@@ -100,3 +106,10 @@ WHERE EXISTS (SELECT 1 FROM seats WHERE run = ?1 AND kind = ?2 AND holder = ?3)
 DELETE FROM seats WHERE run = ? AND kind = ? AND holder = ?
 -- name: leave-seats
 DELETE FROM seats WHERE worker = ?
+
+-- name: post-notice
+REPLACE INTO notices VALUES (?, ?, ?)
+-- name: expire-notices
+DELETE FROM notices INDEXED BY notices_until WHERE until <= ?
+-- name: read-notices
+SELECT name, data FROM notices WHERE until > ?

@@ -1,0 +1,2 @@
+-- -> the server's own account of its settings
+return {call('INFO', 'memory') .. call('INFO', 'persistence')}
