@@ -21,6 +21,7 @@ const (
 	timerBudget     = 6 * time.Second  // for timers that never stop setting others
 	busyBudget      = 15 * time.Second // for requests that never stop following one another
 	unreadGrace     = 150 * time.Millisecond
+	unclosedGrace   = 2 * time.Second
 	maxRefreshDelay = 5 * time.Second
 )
 
@@ -45,6 +46,8 @@ type Wait struct {
 	Pictures bool
 	// Backgrounds notes each element's CSS background picture in the snapshot.
 	Backgrounds bool
+	// SkipErrorFrames leaves a frame empty in the snapshot if it shows an error page.
+	SkipErrorFrames bool
 }
 
 // Settle waits until the page has come to rest and w accepts it, or until time
@@ -171,7 +174,9 @@ func (w *watcher) pending(want Wait) (state lull, wait time.Duration, navigating
 		}
 	}
 	// The load event starts many scripts, but a request that never ends holds it back for ever.
-	if (w.loading || !w.parsed) && state.waited != WaitedOpen && (!w.parsed || len(w.open) == 0 || w.loadsSoon(now)) {
+	// So does a script that writes a document and does not close it.
+	unclosed := len(w.open) == 0 && now.Sub(w.stirred) > unclosedGrace
+	if (w.loading || !w.parsed) && !unclosed && state.waited != WaitedOpen && (!w.parsed || len(w.open) == 0 || w.loadsSoon(now)) {
 		until(unreadGrace)
 	}
 	if w.polled && state.waited == WaitedIdle {

@@ -104,7 +104,7 @@ func (t *Tab) snapshot(ctx context.Context, w Wait, budget time.Duration) (*Page
 
 func (t *Tab) snapshotFrame(ctx context.Context, p *Page, frame cdp.FrameID, parent *html.Node, w Wait, budget time.Duration) (frameSnapshot, error) {
 	var s frameSnapshot
-	if err := t.run(ctx, frame, &s, "snapshot", p.serial, budget.Milliseconds(), w.Backgrounds, frame != "", maxElements); err != nil {
+	if err := t.run(ctx, frame, &s, "snapshot", p.serial, budget.Milliseconds(), w.Backgrounds, w.SkipErrorFrames, frame != "", maxElements); err != nil {
 		return s, err
 	}
 	var tokens []string

@@ -31,7 +31,8 @@ type watcher struct {
 	mu        sync.Mutex
 	target    *chromedp.Target
 	main      cdp.FrameID
-	epoch     int // rises with each event that may change the page
+	epoch     int       // rises with each event that may change the page
+	stirred   time.Time // when it last rose
 	documents int
 	loading   bool
 	parsed    bool
@@ -139,6 +140,7 @@ func (w *watcher) wake() {
 
 func (w *watcher) stir() {
 	w.epoch++
+	w.stirred = time.Now()
 	w.wake()
 }
 

@@ -57,14 +57,14 @@ func (t *Tab) Popup(ctx context.Context) (*Tab, error) {
 func (t *Tab) catchUp(ctx context.Context, addressed bool) error {
 	for began := time.Now(); time.Since(began) < callTimeout; {
 		var doc struct {
-			Blank, Loading, Scripted bool
-			Status                   int
+			Loading, Scripted bool
+			Status            int // 0 while the window is blank, or if a script wrote it
 		}
 		err := t.run(ctx, "", &doc, "arrival")
 		coming := time.Since(began) < time.Second || t.options.Busy != nil && t.options.Busy()
 		switch {
-		case errors.Is(err, errReplaced), err == nil && (doc.Blank && addressed && coming || !doc.Blank && doc.Loading):
-		case err != nil || doc.Blank:
+		case errors.Is(err, errReplaced), err == nil && (doc.Status == 0 && addressed && coming || doc.Status > 0 && doc.Loading):
+		case err != nil || doc.Status == 0:
 			return err
 		case doc.Scripted && doc.Status < http.StatusBadRequest:
 			return t.Reload(ctx)

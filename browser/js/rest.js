@@ -43,12 +43,15 @@
   const animating = () => document.getAnimations().some(a =>
     a.playState === 'running' && a.timeline === document.timeline && a.effect?.getComputedTiming().endTime <= LONGEST_ANIMATION);
 
-  const parsing = () => dredge.windows().some(view => view !== top && view.document.readyState === 'loading');
+  /** The HTTP status of a window's document, or 0 if a script wrote it. @param {Window} view */
+  dredge.status = view => view.performance.getEntriesByType('navigation')[0]?.responseStatus ?? 0;
+
+  // A document that a script writes and does not close is loading for ever.
+  const parsing = () => dredge.windows().some(view => view !== top && view.document.readyState === 'loading' && dredge.status(view));
 
   /** What can be told of a document that was not watched as it loaded. */
   dredge.arrival = () => ({
-    blank: location.protocol === 'about:', loading: document.readyState === 'loading', scripted: !!document.querySelector('script, iframe, frame, [onload]'),
-    status: performance.getEntriesByType('navigation')[0]?.responseStatus ?? 0,
+    status: dredge.status(window), loading: document.readyState === 'loading', scripted: !!document.querySelector('script, iframe, frame, [onload]'),
   });
 
   /** @param {number} budget in ms @returns {Promise<'idle'|'polling'|'busy'>} */

@@ -31,13 +31,16 @@
   /** @param {Element} e */
   const hidden = e => !e.checkVisibility({visibilityProperty: true}) && getComputedStyle(e).display !== 'contents';
 
-  /** @param {number} serial from 1 @param {number} budget @param {boolean} backgrounds @param {boolean} framed @param {number} limit */
-  dredge.snapshot = async (serial, budget, backgrounds, framed, limit) => {
+  /** A frame that asks for a log-in is no error page. @param {Window} view */
+  const failed = view => dredge.status(view) >= 400 && ![401, 403].includes(dredge.status(view));
+
+  /** @param {number} serial from 1 @param {number} budget @param {boolean} backgrounds @param {boolean} skipErrors @param {boolean} framed @param {number} limit */
+  dredge.snapshot = async (serial, budget, backgrounds, skipErrors, framed, limit) => {
     const waited = await dredge.rest(budget);
     const tokens = [], elements = [], foreign = [], since = {};
     if (!framed && document.doctype) tokens.push('!' + document.doctype.name);
     /** @type {Array<?[Node, boolean, number]>} a node, whether it lies in a hidden part, and since when its parent is shown; null closes an element */
-    const stack = document.documentElement ? [[document.documentElement, false, 0]] : [];
+    const stack = document.documentElement && !(framed && skipErrors && failed(window)) ? [[document.documentElement, false, 0]] : [];
     while (stack.length) {
       const next = stack.pop();
       if (!next) {
@@ -74,7 +77,7 @@
         const inner = e.contentDocument?.documentElement;
         if (inner) {
           dredge.observe(inner);
-          stack.push([inner, dark, own]);
+          if (!skipErrors || !failed(e.contentWindow)) stack.push([inner, dark, own]);
         } else if (e.contentWindow && !dark) {
           foreign.push(elements.length - 1);
         }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -18,6 +19,30 @@ import (
 )
 
 func TestKilledChromeIsReplaced(t *testing.T) {
+	harvestThroughCrash(t, func(group int) bool { return syscall.Kill(-group, syscall.SIGKILL) == nil })
+}
+
+func TestCrashedTabIsReplaced(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("renderers are found through /proc")
+	}
+	harvestThroughCrash(t, func(group int) (killed bool) {
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			pid := numberIn(entry.Name())
+			if own, _ := syscall.Getpgid(pid); pid == 0 || own != group {
+				continue
+			}
+			if command, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "cmdline")); strings.Contains(string(command), "--type=renderer") {
+				killed = syscall.Kill(pid, syscall.SIGKILL) == nil || killed
+			}
+		}
+		return killed
+	})
+}
+
+// harvestThroughCrash calls crash, with Chrome's process group, while a record is loading.
+func harvestThroughCrash(t *testing.T, crash func(group int) bool) {
 	r := newRig(t)
 	program, err := browser.Find(os.Getenv("DREDGE_CHROME"))
 	r.must(err)
@@ -30,7 +55,7 @@ func TestKilledChromeIsReplaced(t *testing.T) {
 
 	kill := sync.OnceFunc(func() {
 		text, _ := os.ReadFile(launcher + ".pid")
-		if pid := numberIn(strings.TrimSpace(string(text))); pid <= 1 || syscall.Kill(-pid, syscall.SIGKILL) != nil {
+		if pid := numberIn(strings.TrimSpace(string(text))); pid <= 1 || !crash(pid) {
 			t.Errorf("could not kill Chrome, process %q", text)
 		}
 	})

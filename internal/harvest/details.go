@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dredgehq/dredge/extractors"
 	"github.com/dredgehq/dredge/internal/fetch"
@@ -115,7 +116,30 @@ func (l *lister) aside(ctx context.Context, list *view, r fetch.Request, result 
 	return l.visitRecord(ctx, r, result, l.found, attempt)
 }
 
-// single stores the page that a search led to, where the recipe has no result list.
+// soleHit reports whether a search has led straight to a record, as many sites do when
+// there is one hit. Only an id tells such a page from one that says that there are none.
+func (j *job) soleHit(v *view) bool {
+	spec := j.run.recipe.Record
+	at := slices.IndexFunc(spec.Fields, func(f extractors.Field) bool { return f.Name == spec.ID })
+	if j.run.recipe.Search == nil || j.run.recipe.Results.Open == nil || at < 0 {
+		return false
+	}
+	if l := j.listing(v); len(l.hits) > 0 || l.empty || l.loading > 0 || l.total != nil && l.total.N > 1 {
+		return false
+	}
+	// Several ids are a list that results.item misses, and a control with the id's label is the search form.
+	id := spec.Fields[at]
+	if s, err := selector.Parse(id.Select); id.Select != "" && err == nil && len(s.All(v.Root)) > 1 {
+		return false
+	}
+	if s, err := selector.Parse("label=" + id.Label); id.Label != "" && err == nil && s.First(v.Root) != nil {
+		return false
+	}
+	r := j.read(v, nil, nil)
+	return j.lacks(r) == "" && r.Found >= max(2, len(r.Absent))
+}
+
+// single stores the page that a search led to, which is a record and no list.
 func (l *lister) single(ctx context.Context, v *view) error {
 	v, err := l.recordSteps(ctx, v, nil)
 	if err != nil {

@@ -27,11 +27,17 @@ const show = n => { box.showModal(); get('/work/' + n).then(h => pane.innerHTML 
 		"items that unfold":      {"", repeated(1, 3, `<div class=hit><h2>Work #</h2><button onclick="outerHTML = '<p class=no>#</p>'">More</button></div>`)},
 		"a side pane that changes its text": {"", list + `<aside><h2></h2><p class=no></p></aside><script>
 const show = n => setTimeout(() => { $('h2').textContent = 'Work ' + n; $('.no').textContent = n }, 50)</script>`},
-		"a view with no way back":      {"", list + `<script>const show = n => list.innerHTML = work(n)</script>`},
-		"a named window":               {"", list + `<script>const show = n => window.open('/work/' + n, 'detail')</script>`},
-		"a slow window":                {"", list + `<script>const show = n => window.open('/slow/' + n)</script>`},
-		"a new page":                   {"", list + `<script>const show = n => location = '/work/' + n</script>`},
-		"links that all look the same": {"", repeated(1, 3, `<p class=hit><a href=/shop onclick="pane.innerHTML = work(#); return false"><button>No. #</button></a>`) + `<div id=pane></div>`},
+		"a dialog with a frame": {"#shut", list + dialog + `<script>pane.innerHTML = '<iframe></iframe>'; const show = n => { box.showModal(); $('iframe').src = '/work/' + n }</script>`},
+		"a page that draws everything anew": {"", `<div id=app></div><script>const show = open => app.innerHTML = buttons(1, 3) +
+  range(1, 3, n => '<div ' + (n == open ? '' : 'hidden') + '>' + work(n) + '</div>'); show(0)</script>`},
+		"a window that a script writes": {"", list + `<script>const show = n => window.open().document.write(work(n))</script>`},
+		"a window with an alert":        {"", list + `<script>const show = n => window.open('/loud/' + n)</script>`},
+		"a form aimed at a new window":  {"", `<form method=post target=_blank></form>` + list + `<script>const show = n => { $('form').action = '/work/' + n; $('form').submit() }</script>`},
+		"a view with no way back":       {"", list + `<script>const show = n => list.innerHTML = work(n)</script>`},
+		"a named window":                {"", list + `<script>const show = n => window.open('/work/' + n, 'detail')</script>`},
+		"a slow window":                 {"", list + `<script>const show = n => window.open('/slow/' + n)</script>`},
+		"a new page":                    {"", list + `<script>const show = n => location = '/work/' + n</script>`},
+		"links that all look the same":  {"", repeated(1, 3, `<p class=hit><a href=/shop onclick="pane.innerHTML = work(#); return false"><button>No. #</button></a>`) + `<div id=pane></div>`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -40,12 +46,36 @@ const show = n => setTimeout(() => { $('h2').textContent = 'Work ' + n; $('.no')
 			r.answer("/slow/{n}", func(req *http.Request) string {
 				return workScript + `<h2>Museum</h2><p class=no>` + req.PathValue("n") + `</p><script>get('/late').then(() => $('h2').textContent = 'Work ' + $('.no').textContent)</script>`
 			})
+			r.answer("/loud/{n}", func(req *http.Request) string {
+				return "<script>alert('Welcome')</script>" + workHTML(numberIn(req.PathValue("n")))
+			})
 			r.answer("/late", func(*http.Request) string { time.Sleep(300 * time.Millisecond); return "" })
 			r.page("/{$}", workScript+c.page)
 			if c.close != "" {
 				c.close = fmt.Sprintf(", close: %q", c.close)
 			}
 			r.wantWorks(r.harvest("results: {item: .hit, open: button"+c.close+"}\n"+workRecord), 3)
+		})
+	}
+}
+
+func TestClicksInListsThatMove(t *testing.T) {
+	for name, c := range map[string]struct {
+		paging, page string
+		works        int
+	}{
+		"recycled rows": {"scroll: true", `<style>.hit {height: 100px}</style>
+<div id=rows style="height: 300px; overflow: auto"><div id=out style="height: 1200px; box-sizing: border-box"></div></div><div id=pane></div><script>
+const show = n => pane.innerHTML = work(n);
+(rows.onscroll = () => { const top = rows.scrollTop / 100 | 0; out.style.paddingTop = top * 100 + 'px'; out.innerHTML = buttons(top + 1, Math.min(top + 5, 12)) })()</script>`, 12},
+		"pages that Back forgets": {"next: '#next'", `<div id=out></div><a id=next onclick="out.innerHTML = buttons(3, 4); remove()">Next</a>
+<script>out.innerHTML = buttons(1, 2); const show = n => location = '/work/' + n</script>`, 4},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.workPages(0)
+			r.page("/{$}", workScript+c.page)
+			r.wantWorks(r.harvest("results: {item: .hit, open: button, "+c.paging+"}\n"+workRecord), c.works)
 		})
 	}
 }

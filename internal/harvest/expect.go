@@ -48,6 +48,8 @@ func (j *job) expectRecord(result extractors.Values) want {
 		case j.lacks(r) != "":
 			if out.wait = contentWait / 2; saysLoading(v.Root) {
 				out.wait = placeholderWait
+			} else if r.Found == 0 && j.lease.Attempt > 1 {
+				out.wait = placeholderWait / 2 // before it is given up
 			}
 		case v.inPlace && r.pageDigest() == v.opening.last:
 			out.wait = contentWait
@@ -76,6 +78,8 @@ func (j *job) expectList(before *view, patience time.Duration) want {
 			out.wait = placeholderWait
 		case inPlace && l.signature == old.signature && l.empty == old.empty:
 			out.wait = patience
+		case len(l.hits) == 0 && !inPlace && j.soleHit(v):
+			return j.expectRecord(nil).judge(v)
 		case len(l.hits) == 0 && !l.empty && (counted || results.Empty != nil):
 			out.wait = contentWait
 		case len(l.hits) == 0 && !l.empty:

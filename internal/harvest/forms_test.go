@@ -179,14 +179,31 @@ func TestFailedSearchIsNotTakenForTheListBefore(t *testing.T) {
 	r.wantWorks(r.harvest(eachNumber), 2)
 }
 
+func TestSearchWithOneHitLeadsStraightToItsRecord(t *testing.T) {
+	r := newRig(t)
+	r.workPages(0)
+	r.page("/{$}", `<form action=/list><input id=n name=n></form>`)
+	r.HandleFunc("/list", func(w http.ResponseWriter, req *http.Request) {
+		switch req.FormValue("n") {
+		case "none":
+			send(w, "<h2>Sorry</h2><b>0 hits</b>")
+		case "one":
+			http.Redirect(w, req, "/work/3", http.StatusFound)
+		default:
+			send(w, "<b>2 hits</b>%s", linksHTML(2))
+		}
+	})
+	r.want(r.harvest("search: {inputs: [{field: '#n', each: [none, one, two]}], total: b}\n"+linkedRecords), 3, "complete")
+}
+
 func TestWhatMatchesNothingIsNamedAndShown(t *testing.T) {
 	for part, source := range map[string]string{
 		`"#absent"`: "search: {inputs: [{field: '#absent', value: 1}]}\n" + hitRecords,
-		`".absent"`: "search: {inputs: [{field: '#n', value: 1}]}\nresults: {item: .absent}\n" + workRecord,
+		`".absent"`: "search: {inputs: [{field: '#n', value: 1}]}\nresults: {item: .absent, open: a}\n" + workRecord,
 	} {
 		t.Run(part, func(t *testing.T) {
 			r := newRig(t)
-			r.foundWork()
+			r.page("/found", hitsHTML(1, 2))
 			r.page("/{$}", `<form action=/found>Number <input id=n name=n></form>`)
 			s, err := r.run(r.work(source))
 			told := fmt.Sprint(err, s.Error, s.Failures, s.Notices)

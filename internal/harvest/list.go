@@ -110,6 +110,12 @@ func (l *lister) pass(ctx context.Context) error {
 		if l.run.recipe.Results.Item == nil {
 			return l.single(ctx, v)
 		}
+		if l.number == 1 && len(l.done) == 0 && l.soleHit(v) {
+			if l.run.recipe.Search.Total != nil {
+				l.result.Total = &plan.Total{N: 1}
+			}
+			return l.single(ctx, v)
+		}
 		if page, err = l.check(ctx, v); err != nil || len(page.hits) == 0 {
 			return err
 		}
@@ -192,6 +198,8 @@ func (l *lister) check(ctx context.Context, v *view) (listing, error) {
 	case !first && l.result.Total != nil && !l.short(), !first && page.empty:
 	case blank(v):
 		return page, fmt.Errorf("%w: %w", errNoHits, errBlank)
+	case v.shown != nil && len(v.shown.Open) > 0 && saysLoading(v.Root):
+		return page, fmt.Errorf("the request for the results %w", fetch.ErrTimeout)
 	case len(l.done) > 0:
 		return page, errNoHits
 	case counted || results.Empty != nil:

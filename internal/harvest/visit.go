@@ -247,6 +247,7 @@ func (j *job) rest(ctx context.Context, from *view, w want) (*view, error) {
 	if j.task.Kind == taskList && len(j.run.recipe.Record.Images) > 0 && (j.run.recipe.Results.Open == nil || j.clicks) {
 		wait.Backgrounds = true
 	}
+	wait.SkipErrorFrames = j.run.spec.Recipe != nil
 	if j.task.Kind == taskCapture {
 		wait.Patience = 0
 	}
