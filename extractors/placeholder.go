@@ -2,6 +2,7 @@ package extractors
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dredgehq/dredge/internal/selector"
@@ -39,5 +40,14 @@ func IsPlaceholder(text string) bool {
 		return false
 	}
 	text = strings.ReplaceAll(strings.ToLower(selector.Collapse(text)), "…", "...")
-	return onlyMarks.MatchString(text) || placeholderText.MatchString(text)
+	if strings.IndexAny(text, ".{$") == 0 {
+		return onlyMarks.MatchString(text)
+	}
+	return slices.ContainsFunc(placeholderStems, func(stem string) bool { return strings.Contains(text, stem) }) && placeholderText.MatchString(text)
+}
+
+// Whatever placeholderText matches holds one of these. Looking for them first spares nearly every value that slow expression.
+var placeholderStems = []string{
+	"load", "fetching", "retrieving", "searching", "lädt", "charg", "cargando", "caricamento", "lade", "zoeken", "suche", "recherche", "búsqueda", "ricerca",
+	"wait", "moment", "warten", "patient", "geduld", "espere", "attend", "processing", "working", "updating", "buscando",
 }
