@@ -31,7 +31,9 @@ func (f *credentialFlags) register(cmd *cobra.Command) {
 
 var (
 	secretName   = regexp.MustCompile(`\$\{secret\.\w+\}`)
-	secretHeader = regexp.MustCompile(`(?i)auth|cookie|token|key|secret|pass|session|credential`)
+	secretHeader = regexp.MustCompile(`(?i)auth|cookie|token|key|secret|pass|session|credential|sign|jwt|access`)
+	// A long word with a digit in it is a key, whatever its header is called.
+	keyLike = regexp.MustCompile(`^(?:\w+ )?[\w.+/=-]{16,}$`)
 )
 
 // credentials returns the flags in a form that may enter a queue.
@@ -45,7 +47,7 @@ func (f *credentialFlags) credentials(a *app) (c harvest.Credentials, err error)
 		if name == "User-Agent" && !strings.Contains(strings.ToLower(value), "dredge") {
 			return c, usagef("--header: dredge's User-Agent always names it; add your address to it with --contact")
 		}
-		if secretHeader.MatchString(name) || secretName.MatchString(value) {
+		if secretHeader.MatchString(name) || secretName.MatchString(value) || name != "User-Agent" && keyLike.MatchString(value) && strings.ContainsAny(value, "0123456789") {
 			if value, err = a.conceal("--header "+name, value); err != nil {
 				return c, err
 			}

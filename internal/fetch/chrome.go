@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -25,7 +26,24 @@ var heavy = map[string]bool{
 func (s *Session) Prime(p *Page) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.primed = p
+	s.primed, s.data = p, nil
+}
+
+// Data returns the addresses from which scripts have fetched JSON, XML or text since Prime.
+func (s *Session) Data() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.data)
+}
+
+func (s *Session) noteData(resp *http.Response) {
+	kind := resp.Header.Get("Content-Type")
+	data := strings.Contains(kind, "json") || strings.Contains(kind, "/xml") || strings.HasPrefix(kind, "text/html") || strings.HasPrefix(kind, "text/plain")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if data && resp.StatusCode == http.StatusOK && resp.ContentLength != 0 && len(s.data) < maxTroubles {
+		s.data = append(s.data, resp.Request.URL.String())
+	}
 }
 
 // Sent returns the first page request that Chrome has made since the last call, or nil.
@@ -51,6 +69,8 @@ func (s *Session) answerChrome(r *http.Request) (*http.Response, error) {
 	visit := s.current()
 	get := r.Method == http.MethodGet
 	navigation := r.Header.Get("Upgrade-Insecure-Requests") != ""
+	// Chrome tells this only to https and loopback sites.
+	frame := strings.HasSuffix(r.Header.Get("Sec-Fetch-Dest"), "frame")
 	picture := get && strings.HasPrefix(r.Header.Get("Accept"), "image/")
 	switch {
 	case navigation:
@@ -62,7 +82,7 @@ func (s *Session) answerChrome(r *http.Request) (*http.Response, error) {
 		}
 		s.noteSent(r)
 		if s.Gate != nil {
-			if err := s.Gate(r.Context(), r.URL.String()); err != nil {
+			if err := s.Gate(r.Context(), r.URL.String(), frame); err != nil {
 				s.note(r.URL, err)
 				return nil, err
 			}
@@ -83,8 +103,17 @@ func (s *Session) answerChrome(r *http.Request) (*http.Response, error) {
 		limit = MaxPage
 	}
 	resp, err := s.exchange(r, limit)
+	if err == nil && !navigation {
+		s.noteData(resp)
+	}
 	switch {
-	case err != nil || !get:
+	case err != nil:
+	// A CAPTCHA in a frame is a part of the page, as on a contact form.
+	case navigation && !frame && peekChallenge(resp):
+		_ = resp.Body.Close()
+		s.note(r.URL, ErrChallenge)
+		return nil, ErrChallenge
+	case !get:
 	case !picture:
 		s.net.cache.keep(resp, freshness(resp))
 	// A picture chosen by Accept may be a conversion of the one that Go would get.

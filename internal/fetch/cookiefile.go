@@ -3,6 +3,7 @@ package fetch
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -11,6 +12,12 @@ import (
 
 // ParseCookies reads a cookies.txt file, as browser extensions and curl write it.
 func ParseCookies(text string) ([]*http.Cookie, error) {
+	if text = strings.TrimPrefix(text, "\uFEFF"); strings.HasPrefix(strings.TrimSpace(text), "[") || strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return nil, errors.New("it is JSON; export the cookies in the Netscape (cookies.txt) format")
+	}
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	var cookies []*http.Cookie
 	for i, line := range strings.Split(text, "\n") {
 		line, httpOnly := strings.CutPrefix(strings.TrimLeft(strings.TrimRight(line, "\r"), " "), "#HttpOnly_")
@@ -31,6 +38,10 @@ func ParseCookies(text string) ([]*http.Cookie, error) {
 		c := &http.Cookie{
 			Domain: strings.ToLower(strings.TrimPrefix(parts[0], ".")), Path: parts[2], Secure: strings.EqualFold(parts[3], "true"),
 			Name: parts[5], Value: strings.TrimSpace(strings.Join(parts[6:], " ")), HttpOnly: httpOnly,
+		}
+		// Some extensions write the site's port, of which cookies know nothing.
+		if host, _, err := net.SplitHostPort(c.Domain); err == nil {
+			c.Domain = host
 		}
 		if strings.EqualFold(parts[1], "true") && strings.ContainsFunc(c.Domain, func(r rune) bool { return r >= 'a' }) && strings.Contains(c.Domain, ".") {
 			c.Domain = "." + c.Domain

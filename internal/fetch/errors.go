@@ -41,8 +41,8 @@ func (e *StatusError) Passing() bool {
 func statusError(resp *http.Response) *StatusError {
 	e := &StatusError{URL: resp.Request.URL.String(), Status: resp.StatusCode}
 	after := resp.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(after, 10, 31); err == nil {
-		e.RetryAfter = time.Duration(seconds) * time.Second
+	if seconds, err := strconv.ParseFloat(after, 64); err == nil && seconds >= 0 {
+		e.RetryAfter = time.Duration(min(seconds, 1<<31) * float64(time.Second))
 	} else if at, err := http.ParseTime(after); err == nil {
 		// The site's clock may be far from ours.
 		now, err := http.ParseTime(resp.Header.Get("Date"))
@@ -72,6 +72,9 @@ func explain(ctx context.Context, err error, host string) error {
 	}
 	if blocked, ok := errors.AsType[*BlockedError](err); ok {
 		return &LastingError{blocked}
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "proxyconnect" {
+		return fmt.Errorf("the proxy in HTTPS_PROXY or HTTP_PROXY cannot be reached: %w", op.Err)
 	}
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return lasting("the certificate of %s is not trusted (%w); give its authority with --ca-cert, or go on regardless with --insecure", host, bad.Err)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -46,32 +47,45 @@ func private(ip netip.Addr) bool {
 // A guard lets connections go to public addresses, and to the hosts that the user named.
 type guard struct {
 	allowed map[string]bool // "host:port", or "host:" for any port
+	lookup  func(ctx context.Context, network, host string) ([]netip.Addr, error)
+
+	mu       sync.Mutex
+	resolved map[string]resolved // the names of proxied requests
 }
 
-func newGuard(hosts []string) (guard, error) {
-	g := guard{map[string]bool{}}
+type resolved struct {
+	addresses []netip.Addr
+	expires   time.Time
+}
+
+func newGuard(hosts []string) (*guard, error) {
+	g := &guard{allowed: map[string]bool{}, lookup: net.DefaultResolver.LookupNetIP, resolved: map[string]resolved{}}
 	for _, text := range hosts {
+		text = strings.TrimSpace(text)
 		host, port, err := net.SplitHostPort(text)
 		if err != nil {
 			host, port = strings.Trim(text, "[]"), ""
 		}
-		_, notIP := netip.ParseAddr(host)
+		ip, notIP := netip.ParseAddr(host)
 		_, notPort := strconv.ParseUint(port, 10, 16)
 		if host == "" || notIP != nil && strings.ContainsAny(host, "/:@* ") || port != "" && notPort != nil {
 			return g, fmt.Errorf("--allow-host %q: want a host or host:port, such as intranet.example:8080", text)
+		}
+		if notIP == nil {
+			host = ip.Unmap().String()
 		}
 		g.allowed[strings.ToLower(host)+":"+port] = true
 	}
 	return g, nil
 }
 
-func (g guard) allows(host, port string) bool {
+func (g *guard) allows(host, port string) bool {
 	host = strings.ToLower(host)
 	return g.allowed[host+":"+port] || g.allowed[host+":"]
 }
 
 // judge decides on one of the addresses that a name led to.
-func (g guard) judge(host, port string, ip netip.Addr) error {
+func (g *guard) judge(host, port string, ip netip.Addr) error {
 	if !private(ip) || g.allows(host, port) || g.allows(ip.Unmap().String(), port) {
 		return nil
 	}
@@ -79,7 +93,7 @@ func (g guard) judge(host, port string, ip netip.Addr) error {
 }
 
 // dial judges the address as it is dialled, so no answer from DNS can get round it.
-func (g guard) dial(ctx context.Context, network, address string) (net.Conn, error) {
+func (g *guard) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -95,16 +109,37 @@ func (g guard) dial(ctx context.Context, network, address string) (net.Conn, err
 }
 
 // judgeProxied judges a URL that an upstream proxy will dial. A name that only the proxy can resolve is left to it.
-func (g guard) judgeProxied(ctx context.Context, u *url.URL) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", u.Hostname())
-	for _, ip := range addresses {
+func (g *guard) judgeProxied(ctx context.Context, u *url.URL) error {
+	for _, ip := range g.resolve(ctx, u.Hostname()) {
 		if err := g.judge(u.Hostname(), portOf(u), ip); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// resolve remembers its answers, since behind a proxy DNS often says nothing, and says it slowly.
+func (g *guard) resolve(ctx context.Context, host string) []netip.Addr {
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return []netip.Addr{ip}
+	}
+	g.mu.Lock()
+	known := g.resolved[host]
+	g.mu.Unlock()
+	if time.Now().Before(known.expires) {
+		return known.addresses
+	}
+	// A request that is given up must not leave an empty answer behind.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	addresses, _ := g.lookup(ctx, "ip", host)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.resolved) > 10000 {
+		clear(g.resolved)
+	}
+	g.resolved[host] = resolved{addresses, time.Now().Add(time.Minute)}
+	return addresses
 }
 
 func portOf(u *url.URL) string {

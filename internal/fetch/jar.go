@@ -70,6 +70,12 @@ func (j *Jar) put(c *http.Cookie) {
 	j.jar.SetCookies(&url.URL{Scheme: "https", Host: host}, []*http.Cookie{&held})
 }
 
+func (j *Jar) holds(u *url.URL, name string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.ContainsFunc(j.jar.Cookies(u), func(c *http.Cookie) bool { return strings.EqualFold(c.Name, name) })
+}
+
 // addTo writes the header itself, since net/http would drop characters that browsers send.
 func (j *Jar) addTo(r *http.Request) {
 	j.mu.Lock()

@@ -10,10 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/andybalholm/brotli"
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
 )
 
 // The limits on what a site sends. docs/limits.md lists them for users.
@@ -53,7 +55,8 @@ func decode(resp *http.Response, limit int64) {
 	// Servers often call a .gz file's own compression an encoding. The file is what was asked for.
 	path := resp.Request.URL.Path
 	archive := strings.Contains(resp.Header.Get("Content-Type"), "gzip") || strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".tgz")
-	if !archive && (coding == "gzip" || coding == "x-gzip" || coding == "deflate") {
+	// Only gzip is asked for, but a site whose files are compressed ahead sends them as they are.
+	if !archive && (coding == "gzip" || coding == "x-gzip") || coding == "deflate" || coding == "br" || coding == "zstd" {
 		b.coding = coding
 		resp.Header.Del("Content-Encoding")
 		resp.Header.Del("Content-Length")
@@ -75,6 +78,11 @@ func (b *body) open() (io.Reader, error) {
 	switch b.coding {
 	case "":
 		return wire, nil
+	case "br":
+		return brotli.NewReader(wire), nil
+	case "zstd":
+		// A single decoder starts no goroutine, and so needs no closing. RFC 9659 sets the window.
+		return zstd.NewReader(wire, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20))
 	case "deflate":
 		buffered := bufio.NewReader(wire)
 		if head, err := buffered.Peek(1); err != nil {
@@ -123,13 +131,40 @@ type watchdog struct {
 	timer    *time.Timer
 	progress int
 	deadline time.Time
+	page     *time.Timer // ends a page that is read whole, at deadline
 }
+
+type watchdogKey struct{}
 
 func watch(ctx context.Context) (context.Context, *watchdog) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	return ctx, &watchdog{cancel: cancel, deadline: time.Now().Add(downloadTime), timer: time.AfterFunc(answerTime, func() {
+	w := &watchdog{cancel: cancel, deadline: time.Now().Add(downloadTime), timer: time.AfterFunc(answerTime, func() {
 		cancel(fmt.Errorf("%w: the site sent next to nothing for %s", ErrTimeout, answerTime))
 	})}
+	return context.WithValue(ctx, watchdogKey{}, w), w
+}
+
+func (w *watchdog) expectPage() {
+	w.deadline = time.Now().Add(pageTime)
+	w.page = time.AfterFunc(pageTime, func() { w.cancel(fmt.Errorf("%w: the page had not ended after %s", ErrTimeout, pageTime)) })
+}
+
+// excuse stops a request's clocks while dredge itself holds it back, and returns the function that starts them again.
+func excuse(ctx context.Context) (resume func()) {
+	w, ok := ctx.Value(watchdogKey{}).(*watchdog)
+	if !ok {
+		return func() {}
+	}
+	since := time.Now()
+	if w.timer.Stop(); w.page != nil {
+		w.page.Stop()
+	}
+	return func() {
+		w.deadline = w.deadline.Add(time.Since(since))
+		if w.timer.Reset(answerTime); w.page != nil {
+			w.page.Reset(time.Until(w.deadline))
+		}
+	}
 }
 
 func (w *watchdog) fed(n int) {
@@ -138,12 +173,14 @@ func (w *watchdog) fed(n int) {
 	}
 	w.progress = 0
 	w.timer.Reset(answerTime)
-	if time.Now().After(w.deadline) {
+	if w.page == nil && time.Now().After(w.deadline) {
 		w.cancel(lasting("the download %w after %s", ErrTimeout, downloadTime))
 	}
 }
 
 func (w *watchdog) stop() {
-	w.timer.Stop()
+	if w.timer.Stop(); w.page != nil {
+		w.page.Stop()
+	}
 	w.cancel(context.Canceled)
 }

@@ -3,9 +3,11 @@
 package fetch
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -36,7 +38,7 @@ type Credentials struct {
 // A Network holds what a run's sessions share: connections and a cache.
 type Network struct {
 	policy          Policy
-	guard           guard
+	guard           *guard
 	credentials     Credentials
 	named           map[string]bool
 	direct, proxied *http.Transport
@@ -83,6 +85,12 @@ func New(p Policy, c Credentials) (*Network, error) {
 	n.direct, n.proxied = transport(), transport()
 	n.direct.DialContext = g.dial
 	n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return n.upstream(r.URL) }
+	n.proxied.OnProxyConnectResponse = func(_ context.Context, _ *url.URL, r *http.Request, resp *http.Response) error {
+		if resp.StatusCode == http.StatusOK {
+			return nil
+		}
+		return fmt.Errorf("the proxy in HTTPS_PROXY answered %d %s for %s", resp.StatusCode, http.StatusText(resp.StatusCode), r.Host)
+	}
 	return n, nil
 }
 

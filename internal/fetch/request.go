@@ -6,14 +6,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"mime"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/dredgehq/dredge/internal/weburl"
 )
@@ -39,6 +37,8 @@ type Response struct {
 	resp   *http.Response
 	reader *bufio.Reader
 	dog    *watchdog
+
+	challenge bool
 }
 
 // A Page is a response that has been read whole.
@@ -52,6 +52,9 @@ type Page struct {
 // Do sends a request with the session's cookies, and follows redirects.
 func (s *Session) Do(ctx context.Context, r Request) (*Response, error) {
 	ctx, dog := watch(ctx)
+	if !r.Picture {
+		r.URL = s.ticket.Load().addTo(r.URL)
+	}
 	for range maxRedirects + 1 {
 		resp, err := s.hop(ctx, r)
 		if err != nil {
@@ -60,7 +63,7 @@ func (s *Session) Do(ctx context.Context, r Request) (*Response, error) {
 		}
 		location := resp.Header.Get("Location")
 		if resp.StatusCode/100 != 3 || resp.StatusCode == http.StatusNotModified || location == "" {
-			return &Response{URL: r.URL, Status: resp.StatusCode, Header: resp.Header, resp: resp, dog: dog, reader: bufio.NewReaderSize(resp.Body, 1024)}, nil
+			return newResponse(r.URL, resp, dog), nil
 		}
 		_, _ = io.CopyN(io.Discard, resp.Body, 64<<10)
 		_ = resp.Body.Close()
@@ -170,7 +173,7 @@ func (r *Response) Close() {
 
 // Err returns a *StatusError unless the status is 2xx.
 func (r *Response) Err() error {
-	if isChallenge(r.Header, nil) {
+	if r.challenge {
 		return ErrChallenge
 	}
 	if r.Status/100 == 2 {
@@ -220,8 +223,7 @@ func (r *Response) Name() string {
 // Page reads the whole body, within the limits for a page, and closes the response.
 func (r *Response) Page() (*Page, error) {
 	defer r.Close()
-	slow := time.AfterFunc(pageTime, func() { r.dog.cancel(fmt.Errorf("%w: the page had not ended after %s", ErrTimeout, pageTime)) })
-	defer slow.Stop()
+	r.dog.expectPage()
 	content := bytes.NewBuffer(make([]byte, 0, min(max(r.resp.ContentLength, 2048), 1<<20)+bytes.MinRead))
 	if _, err := content.ReadFrom(io.LimitReader(r, MaxPage+1)); err != nil {
 		return nil, err
@@ -229,7 +231,7 @@ func (r *Response) Page() (*Page, error) {
 	if content.Len() > MaxPage {
 		return nil, tooLarge(MaxPage)
 	}
-	if isChallenge(r.Header, content.Bytes()) {
+	if isChallenge(r.Status, r.Header, content.Bytes()) {
 		return nil, ErrChallenge
 	}
 	return &Page{URL: r.URL, Status: r.Status, Header: r.Header, Body: content.Bytes()}, nil

@@ -18,17 +18,19 @@ const maxTroubles = 200
 type Session struct {
 	Jar *Jar
 	// Gate, if set before the proxy starts, may forbid a page or a frame that Chrome goes to by itself.
-	Gate func(ctx context.Context, url string) error
+	Gate func(ctx context.Context, url string, frame bool) error
 
-	net   *Network
-	proxy *proxy
-	open  atomic.Int32 // Chrome's requests under way
+	net    *Network
+	proxy  *proxy
+	open   atomic.Int32 // Chrome's requests under way
+	ticket atomic.Pointer[ticket]
 
 	mu       sync.Mutex
 	visit    Visit
 	primed   *Page
 	sent     *Request
-	pictures *cache // those that Chrome loaded in this visit
+	data     []string // what scripts have fetched since the page was primed
+	pictures *cache   // those that Chrome loaded in this visit
 	troubles map[string]error
 	blocked  map[string]bool
 }
@@ -109,12 +111,16 @@ func key(u *url.URL) string {
 // exchange sends one request, Go's or Chrome's.
 func (s *Session) exchange(r *http.Request, limit int64) (*http.Response, error) {
 	r.Header.Set("User-Agent", s.net.policy.Agent)
+	if s.net.named[strings.ToLower(r.URL.Hostname())+":"+portOf(r.URL)] {
+		own := r.Header.Get("Cookie")
+		maps.Copy(r.Header, s.net.credentials.Header)
+		if given := s.net.credentials.Header["Cookie"]; given != nil {
+			r.Header.Set("Cookie", mergeCookies(own, strings.Join(given, "; ")))
+		}
+	}
 	// Only what Go can unpack, and so bound.
 	if r.Header.Set("Accept-Encoding", "gzip"); r.Header.Get("Range") != "" {
 		r.Header.Set("Accept-Encoding", "identity")
-	}
-	if s.net.named[strings.ToLower(r.URL.Hostname())+":"+portOf(r.URL)] {
-		maps.Copy(r.Header, s.net.credentials.Header)
 	}
 	var sent []byte
 	recorder := s.current().Record
@@ -134,6 +140,17 @@ func (s *Session) exchange(r *http.Request, limit int64) (*http.Response, error)
 	}
 	record(recorder, sent, resp)
 	return resp, nil
+}
+
+// mergeCookies adds the user's cookies to the session's, except those that the site has set anew.
+func mergeCookies(own, given string) string {
+	for pair := range strings.SplitSeq(given, ";") {
+		pair = strings.TrimSpace(pair)
+		if name, _, _ := strings.Cut(pair, "="); pair != "" && !strings.Contains("; "+own, "; "+name+"=") {
+			own += "; " + pair
+		}
+	}
+	return strings.TrimPrefix(own, "; ")
 }
 
 // Lean reports whether Chrome gets blanks for pictures in this visit.

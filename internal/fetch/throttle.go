@@ -63,7 +63,9 @@ func (n *Network) roundTrip(transport *http.Transport, r *http.Request) (*http.R
 	if n.throttle.limit == 0 && n.meter == nil || r.Header.Get("Upgrade") != "" {
 		return transport.RoundTrip(r)
 	}
+	resume := excuse(r.Context())
 	leave, err := n.throttle.enter(r.Context(), r.URL.Host)
+	resume()
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +97,8 @@ func (b *meteredBody) Read(p []byte) (int, error) {
 	if b.unpaid += n; b.meter != nil && b.unpaid > 0 && (b.unpaid >= meterStep || err != nil) {
 		bytes := b.unpaid
 		b.unpaid = 0
+		b.silent.Stop()
+		defer excuse(b.request.Context())()
 		if err := b.meter(b.request.Context(), b.request.URL.Host, bytes); err != nil {
 			return n, err
 		}

@@ -129,7 +129,7 @@ func (c *coordinator) step(ctx context.Context) (over bool, err error) {
 	}
 	t, state := c.tally, *c.run.state.Load()
 	switch limit := c.run.spec.Limit; {
-	case c.refusals.host != "":
+	case c.blocked(ctx):
 		if err := queue.PauseHost(ctx, c.refusals.host, refusalPause); err != nil {
 			return false, err
 		}
@@ -160,7 +160,7 @@ func (c *coordinator) read(e jobs.Entry) {
 	c.position++
 	c.searches.add(e, o, fresh)
 	if c.run.spec.Recipe != nil {
-		c.refusals.add(o)
+		c.refusals.add(e.Key, o)
 	}
 	for _, r := range o.Records {
 		c.journal = append(c.journal, storage.JournalEntry{ID: r.ID, Version: r.Version, Change: r.Change, At: time.Now().UTC()})

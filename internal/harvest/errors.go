@@ -81,7 +81,7 @@ func lasts(err error, attempt int) bool {
 func failure(key, url string, err error) Failure {
 	f := Failure{Key: key, URL: url, Reason: err.Error(), Invalid: is[invalidError](err)}
 	status, _ := errors.AsType[*fetch.StatusError](err)
-	f.Refused = errors.Is(err, fetch.ErrChallenge) || status != nil && (status.Status == http.StatusForbidden || status.Status == http.StatusTooManyRequests)
+	f.Refused = errors.Is(err, fetch.ErrChallenge) || status != nil && (status.Status == http.StatusUnauthorized || status.Status == http.StatusForbidden || status.Status == http.StatusTooManyRequests)
 	if shown, ok := errors.AsType[shownError](err); ok {
 		f.Screenshot = shown.key
 	}

@@ -82,6 +82,8 @@ func (j *job) heed(ctx context.Context, err error) {
 	r.strains[host] = s
 	r.mu.Unlock()
 	pause := min(max(status.RetryAfter, s.interval), maxRetryAfter)
+	// Before the queue is told, so that no job starts on an old turn meanwhile, and after, to void the turns taken since.
+	r.slowed.Store(time.Now().UnixNano())
 	_ = j.worker.Queue.PauseHost(ctx, host, pause)
 	_ = j.worker.Queue.SlowHost(ctx, host, s.interval, pause+slowTime)
 	r.slowed.Store(time.Now().UnixNano())
@@ -131,8 +133,12 @@ func (j *job) fetch(ctx context.Context, r fetch.Request) (*fetch.Response, erro
 	}
 	r.Redirect = func(url string) error { return j.mayFetch(ctx, url) }
 	resp, err := j.visitor.net.Do(ctx, r)
-	if err == nil {
-		j.heed(ctx, resp.Err())
+	if err != nil {
+		return nil, err
 	}
-	return resp, err
+	if j.heed(ctx, resp.Err()); j.lapsed(ctx, r, resp.Status) {
+		resp.Close()
+		return nil, errExpired
+	}
+	return resp, nil
 }

@@ -2,6 +2,7 @@ package harvest
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -11,14 +12,15 @@ import (
 const (
 	// So many pages of a kind, or uses of a form, must agree with Chrome before it is left out.
 	proofs = 3
-	// After that, one page in spotCheck is still read both ways.
+	// After that, one page in spotCheck is still read both ways, and more at first, for the sake of small sites.
 	spotCheck   = 50
 	maxFeatures = 20000
 )
 
 // trust holds what a worker has proved, in one run, about doing without Chrome.
 type trust struct {
-	backgrounds atomic.Bool // a picture was found to be a CSS background
+	backgrounds atomic.Bool  // a picture was found to be a CSS background
+	vainLogIns  atomic.Int32 // those that were needed again before anything had been read
 
 	mu      sync.Mutex
 	kinds   map[string]*proof
@@ -30,6 +32,7 @@ type proof struct {
 	broken          bool
 	features        map[uint64]bool // of the pages that agreed
 	gaps            map[string]bool // what those pages lacked in Chrome too
+	telling         map[uint64]bool // features that set apart the pages which scripts complete
 }
 
 func (t *trust) proof(kind string) *proof {
@@ -37,7 +40,7 @@ func (t *trust) proof(kind string) *proof {
 		if t.kinds == nil {
 			t.kinds = map[string]*proof{}
 		}
-		t.kinds[kind] = &proof{features: map[uint64]bool{}, gaps: map[string]bool{}}
+		t.kinds[kind] = &proof{features: map[uint64]bool{}, gaps: map[string]bool{}, telling: map[uint64]bool{}}
 	}
 	return t.kinds[kind]
 }
@@ -56,7 +59,7 @@ func (t *trust) covers(kind string, m makeup, v verdict) (covered, check bool) {
 		}
 	}
 	p.trusted++
-	return true, p.trusted%spotCheck == 0
+	return true, p.trusted%spotCheck == 0 || p.trusted == 7 || p.trusted == 16 || p.trusted == 29
 }
 
 // learn notes how a page compared. It reports whether pages that were trusted are now in doubt.
@@ -68,8 +71,11 @@ func (t *trust) learn(kind string, m makeup, v verdict, same bool) (doubt bool) 
 		return false
 	}
 	if !same {
-		p.broken = true
-		return p.trusted > 0
+		p.broken = !p.explains(m, v)
+		return p.broken && p.trusted > 0
+	}
+	if slices.ContainsFunc(m.features, func(feature uint64) bool { return p.telling[feature] }) {
+		return false
 	}
 	p.agreed++
 	if len(p.features) < maxFeatures {
@@ -79,6 +85,20 @@ func (t *trust) learn(kind string, m makeup, v verdict, same bool) (doubt bool) 
 		}
 	}
 	return false
+}
+
+// explains reports whether a page that Chrome read differently says nothing about the
+// others: it was plainly short, and its make-up is its own. Pages like it stay with Chrome.
+func (p *proof) explains(m makeup, v verdict) (own bool) {
+	if p.agreed == 0 || v.wait == 0 && (v.gaps == "" || p.gaps[v.gaps]) || len(p.telling) > maxFeatures {
+		return false
+	}
+	for _, feature := range m.features {
+		if !p.features[feature] {
+			p.telling[feature], own = true, true
+		}
+	}
+	return own
 }
 
 func (t *trust) allows(action string) bool {
@@ -107,6 +127,9 @@ func (j *job) mustRender() bool { return j.run.recipe.Render == recipe.RenderAlw
 // render returns a page that Go has fetched, as it is or as Chrome shows it.
 func (j *job) render(ctx context.Context, v *view, w want) (*view, error) {
 	t := &j.run.trust
+	if w.kind != "record" {
+		j.noteTicket(v)
+	}
 	if j.run.recipe.Render == recipe.RenderNever {
 		j.out.Plain++
 		return v, nil
@@ -138,7 +161,13 @@ func (j *job) render(ctx context.Context, v *view, w want) (*view, error) {
 	if err != nil || w.kind == "" {
 		return rendered, err
 	}
-	if t.learn(w.kind, m, plain, w.on(j.run, rendered).reading == plain.reading) && check {
+	same := w.on(j.run, rendered).reading == plain.reading
+	// A log-in page proves nothing. Nor does a page whose script fetches data about its
+	// record and happens to change nothing, since the next record's data may.
+	if j.run.expired(rendered.Document) || same && slices.ContainsFunc(j.visitor.net.Data(), func(url string) bool { return about(url, v.URL) }) {
+		return rendered, nil
+	}
+	if t.learn(w.kind, m, plain, same) {
 		j.out.Mismatch = v.URL
 	}
 	return rendered, nil

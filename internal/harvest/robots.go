@@ -25,6 +25,7 @@ type robotsEntry struct {
 	sync.Mutex
 	rules   *fetch.Robots
 	expires time.Time
+	paced   bool // the queue has been told of the Crawl-delay
 }
 
 func origin(url string) string {
@@ -32,9 +33,9 @@ func origin(url string) string {
 	return scheme + "://" + weburl.Host(url)
 }
 
-// robots returns the rules for a URL's origin, and has all workers keep to its Crawl-delay.
-func (j *job) robots(ctx context.Context, url string) (*fetch.Robots, error) {
-	r, key := j.run, origin(url)
+// lockRobots returns the entry for a URL's origin, locked.
+func (r *run) lockRobots(url string) *robotsEntry {
+	key := origin(url)
 	r.mu.Lock()
 	entry := r.robots[key]
 	if entry == nil {
@@ -46,39 +47,66 @@ func (j *job) robots(ctx context.Context, url string) (*fetch.Robots, error) {
 	}
 	r.mu.Unlock()
 	entry.Lock()
-	defer entry.Unlock()
-	if time.Now().Before(entry.expires) {
-		return entry.rules, nil
-	}
-	// A session of its own, so that robots.txt is in no page's recording and touches no log-in.
-	rules, err := r.network.NewSession().Robots(ctx, key, robotsProduct)
-	if err != nil {
-		if j.heed(ctx, err); entry.rules != nil {
-			return entry.rules, nil
-		}
-		return nil, err
-	}
-	if host := weburl.Host(url); rules.Delay > r.spec.interval() && !r.spec.IgnoreRobots {
-		if err := errors.Join(j.worker.Queue.SlowHost(ctx, host, rules.Delay, robotsLife+time.Minute), j.worker.Queue.PauseHost(ctx, host, rules.Delay)); err != nil {
-			return nil, err
-		}
-		r.slowed.Store(time.Now().UnixNano())
-		j.out.Notices = append(j.out.Notices, fmt.Sprintf("robots.txt of %s asks for %s between requests, and dredge kept to that", host, rules.Delay))
-	}
-	entry.rules, entry.expires = rules, time.Now().Add(robotsLife)
-	return rules, nil
+	return entry
 }
 
-// gate applies the rules that the worker has to the pages that Chrome goes to by itself, such as a form's results.
-func (r *run) gate(_ context.Context, url string) error {
-	r.mu.Lock()
-	entry := r.robots[origin(url)]
-	r.mu.Unlock()
-	if entry == nil || r.spec.IgnoreRobots {
+// refresh fetches the rules when they are due. Old ones stay in force while the new cannot be had.
+func (e *robotsEntry) refresh(ctx context.Context, network *fetch.Network, url string) error {
+	if time.Now().Before(e.expires) {
 		return nil
 	}
-	entry.Lock()
+	// A session of its own, so that robots.txt is in no page's recording and touches no log-in.
+	rules, err := network.NewSession().Robots(ctx, origin(url), robotsProduct)
+	switch {
+	case err == nil:
+		e.rules, e.expires, e.paced = rules, time.Now().Add(robotsLife), false
+	case e.rules != nil:
+		e.expires, e.paced = time.Now().Add(robotsLife/10), false
+	}
+	return err
+}
+
+// robots returns the rules for a URL's origin, and has all workers keep to its Crawl-delay.
+func (j *job) robots(ctx context.Context, url string) (*fetch.Robots, error) {
+	r := j.run
+	entry := r.lockRobots(url)
 	defer entry.Unlock()
+	if err := entry.refresh(ctx, r.network, url); err != nil {
+		if j.heed(ctx, err); entry.rules == nil {
+			return nil, err
+		}
+	}
+	delay := entry.rules.Delay
+	if entry.paced || delay <= r.spec.interval() || r.spec.IgnoreRobots {
+		return entry.rules, nil
+	}
+	host, queue := weburl.Host(url), j.worker.Queue
+	// The notice goes to the log by itself, since the job may yet be handed back.
+	_, err := queue.Add(ctx, r.id, encode(outcome{Notices: []string{fmt.Sprintf("robots.txt of %s asks for %s between requests, and dredge kept to that", host, delay)}}))
+	if err := errors.Join(err, queue.SlowHost(ctx, host, delay, robotsLife+delay+time.Minute), queue.PauseHost(ctx, host, delay)); err != nil {
+		return nil, err
+	}
+	if delay >= 10*time.Second {
+		j.worker.Log.Warn("robots.txt asks for a long wait between requests", "host", host, "wait", delay)
+	}
+	entry.paced = true
+	r.slowed.Store(time.Now().UnixNano())
+	return entry.rules, nil
+}
+
+// gate applies robots.txt to the pages that Chrome goes to by itself, such as a form's results.
+// A frame is a part of its page, and is judged only by rules that the worker has already.
+func (r *run) gate(ctx context.Context, url string, frame bool) error {
+	if r.spec.IgnoreRobots {
+		return nil
+	}
+	entry := r.lockRobots(url)
+	defer entry.Unlock()
+	if !frame && entry.rules == nil {
+		if err := entry.refresh(ctx, r.network, url); err != nil {
+			return err
+		}
+	}
 	return judgeRobots(entry.rules, url)
 }
 

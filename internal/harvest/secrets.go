@@ -23,6 +23,17 @@ type Credentials struct {
 	Hosts []string `json:"hosts,omitempty"`
 }
 
+// withoutValues is for the store, which outlives the run and is shown to others: a header of any name may be a key.
+func (c Credentials) withoutValues() Credentials {
+	c.Headers = slices.Clone(c.Headers)
+	for i, header := range c.Headers {
+		if !strings.Contains(header[1], "${secret.") {
+			c.Headers[i][1] = ""
+		}
+	}
+	return c
+}
+
 // A secret shorter than this is not looked for in what is stored, as it would match ordinary words.
 const minSecret = 4
 
@@ -45,6 +56,9 @@ func (r *run) reveal(lookup func(string) (string, bool)) (fetch.Credentials, err
 		}
 		if out.Header.Add(header[0], value); value != header[1] {
 			r.secretHeaders = append(r.secretHeaders, header[0])
+			if token, ok := strings.CutPrefix(value, "Bearer "); ok {
+				r.keepSecret(token)
+			}
 		}
 	}
 	if given.Auth != "" {
@@ -83,6 +97,8 @@ func (r *run) keepSecret(value string) {
 			r.secrets = append(r.secrets, spelling)
 		}
 	}
+	// The longest first, or a secret inside another would leave the rest of that on show.
+	slices.SortFunc(r.secrets, func(a, b string) int { return len(b) - len(a) })
 }
 
 // redact takes the run's secrets out of a text.

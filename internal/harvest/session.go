@@ -4,12 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
 
 	"golang.org/x/net/html"
 
 	"github.com/dredgehq/dredge/extractors"
 	"github.com/dredgehq/dredge/internal/fetch"
 	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/internal/selector"
 	"github.com/dredgehq/dredge/internal/weburl"
 )
 
@@ -36,61 +41,82 @@ func (j *job) admit(ctx context.Context) error {
 	if v.admitted {
 		return nil
 	}
-	if len(r.recipe.Session.Steps) == 0 {
-		// A site may serve its records only to those who came by its search page.
-		if r.recipe.Search != nil && j.task.Kind == taskRecord {
-			resp, err := j.fetch(ctx, fetch.Request{URL: r.recipe.Start})
-			if beyondPage(err) {
-				return err
-			} else if err == nil {
-				resp.Close()
-			}
-		}
-		v.admitted = true
-		return nil
+	v.net.DropTicket()
+	var err error
+	switch {
+	case len(r.recipe.Session.Steps) == 0:
+		err = j.callAtStart(ctx)
+	case len(r.recipe.Secrets) == 0:
+		err = j.logIn(ctx, false)
+	default:
+		err = j.logInWarily(ctx)
 	}
-	if len(r.secrets) > 0 && !r.loginWorked.Load() {
-		r.login.Lock()
-		defer r.login.Unlock()
-		if r.loginFailed != nil {
-			return r.loginFailed
-		}
-	}
-	err := j.logIn(ctx)
-	if v.admitted = err == nil; v.admitted {
-		r.loginWorked.Store(true)
-	} else if is[stopError](err) && len(r.secrets) > 0 && !r.loginWorked.Load() {
-		r.loginFailed = err
-	}
+	v.admitted = err == nil
 	return err
 }
 
-func (j *job) logIn(ctx context.Context) error {
-	session := j.run.recipe.Session
-	start := fetch.Request{URL: j.run.recipe.Start}
-	v, err := j.openGate(ctx, start)
-	if err != nil {
-		return err
-	}
-	// A session that lapsed for one request may still be good, and then shows nothing to log in with.
-	if session.Expired != nil && j.visitor.proven && !j.run.expired(v.Document) {
-		if first := session.Steps[0]; first.Target != nil && !first.Optional && len(first.Target.All(v.Root)) == 0 {
-			return nil
-		}
-	}
-	if v, err = j.steps(ctx, v, session.Steps); err != nil || session.Expired == nil {
-		return err
-	}
-	if !j.run.expired(v.Document) {
+// callAtStart is for sites that serve their records only to those who came by the search page.
+func (j *job) callAtStart(ctx context.Context) error {
+	if j.run.recipe.Search == nil || j.task.Kind != taskRecord {
 		return nil
 	}
-	// A form that stays on show after it has worked is gone once the start page is opened again.
-	again, err := j.openGate(ctx, start)
-	if err != nil || !j.run.expired(again.Document) {
+	v, err := j.peek(ctx, j.run.recipe.Start)
+	if err == nil {
+		j.noteTicket(v)
+	} else if beyondPage(err) {
 		return err
 	}
-	return j.withScreenshot(ctx, again, stopError{fmt.Errorf(
-		"the log-in did not work: %q still shows on %s after the session steps; check the user name, and the password in DREDGE_SECRET_…", session.Expired, again.URL)})
+	return nil
+}
+
+// peek returns a page of any status as the site sent it.
+func (j *job) peek(ctx context.Context, url string) (*view, error) {
+	resp, err := j.fetch(ctx, fetch.Request{URL: url})
+	if err != nil {
+		return nil, err
+	}
+	page, err := resp.Page()
+	if err != nil {
+		return nil, err
+	}
+	return plainView(page)
+}
+
+// noteTicket has the visitor carry the session token of a site that writes it into its addresses.
+func (j *job) noteTicket(v *view) {
+	if j.visitor.net.NoteTicket(v.URL) {
+		return
+	}
+	looked := 0
+	for n := range v.Root.Descendants() {
+		if n.Type != html.ElementNode || n.Data != "a" && n.Data != "form" {
+			continue
+		}
+		// Such a site writes it into every link, so the first few tell.
+		if looked++; looked > 30 {
+			return
+		}
+		ref := selector.Get(n, "href") + selector.Get(n, "action")
+		if !strings.ContainsAny(ref, "=(") || weburl.WithoutSession(ref) == ref {
+			continue
+		}
+		if link, err := v.Resolve(n, ref); err == nil && weburl.Host(link) == weburl.Host(v.URL) && j.visitor.net.NoteTicket(link) {
+			return
+		}
+	}
+}
+
+// lapsed reports whether a bare refusal, with no log-in form in it, is due to the session's end.
+func (j *job) lapsed(ctx context.Context, r fetch.Request, status int) bool {
+	if status != http.StatusUnauthorized && status != http.StatusForbidden || j.run.recipe.Session.Expired == nil || !j.visitor.admitted {
+		return false
+	}
+	if !r.Picture {
+		return status == http.StatusUnauthorized
+	}
+	// The picture may just be withheld. The page that it is on tells which.
+	v, err := j.peek(ctx, r.Referer)
+	return errors.Is(err, errExpired) || err == nil && j.run.expired(v.Document)
 }
 
 // openGate opens a page that may well be a log-in form, and so may come with status 401 or 403.
@@ -111,6 +137,7 @@ func (j *job) openGate(ctx context.Context, r fetch.Request) (*view, error) {
 	if refused != nil && !j.run.expired(v.Document) {
 		return nil, refused
 	}
+	j.noteTicket(v)
 	// A gate is where scripts set cookies and local storage, so one with scripts always goes to Chrome.
 	if j.run.recipe.Render == recipe.RenderNever || !j.mustRender() && !makeupOf(v.Root, page.Header).scripted {
 		return v, nil
@@ -195,4 +222,122 @@ func (j *job) step(ctx context.Context, v *view, step recipe.Step, value string)
 		return nil, err
 	}
 	return j.settle(ctx, v, want{})
+}
+
+const (
+	// After a refused password a worker tries it no more for this long, which is time enough for the run to stop.
+	logInRest = 30 * time.Second
+	// How long a script may take to put the log-in form away.
+	logInWait     = 3 * time.Second
+	maxVainLogIns = 2
+)
+
+// A refusedLogIn is a log-in that did not work, and when.
+type refusedLogIn struct {
+	error
+	at time.Time
+}
+
+// logInWarily lets one log-in go at a time until one has worked, since a site locks an account after a few wrong passwords.
+func (j *job) logInWarily(ctx context.Context) error {
+	r := j.run
+	// The password may have been changed since the last session began.
+	if !r.loginWorked.Load() || j.visitor.proven {
+		r.login.Lock()
+		defer r.login.Unlock()
+		if refused, ok := errors.AsType[refusedLogIn](r.loginFailed); ok && time.Since(refused.at) < logInRest {
+			return refused.error
+		}
+		err := j.logInAgain(ctx)
+		if r.loginWorked.Store(err == nil); is[stopError](err) {
+			r.loginFailed = refusedLogIn{err, time.Now()}
+		}
+		return err
+	}
+	err := j.logIn(ctx, false)
+	if is[stopError](err) {
+		r.login.Lock()
+		defer r.login.Unlock()
+		r.loginWorked.Store(false)
+		r.loginFailed = refusedLogIn{err, time.Now()}
+	}
+	return err
+}
+
+// logInAgain notices a log-in that seems to work and never lets dredge read anything.
+func (j *job) logInAgain(ctx context.Context) error {
+	r, read := j.run, false
+	r.parts.Range(func(_, matched any) bool { read = matched == true; return !read })
+	if j.visitor.proven && !read && r.trust.vainLogIns.Add(1) >= maxVainLogIns {
+		r.trust.vainLogIns.Store(0)
+		return stopError{fmt.Errorf("the log-in did not work: the site goes on showing %q; %s", r.recipe.Session.Expired, logInAdvice)}
+	}
+	return j.logIn(ctx, !r.loginWorked.Load())
+}
+
+const logInAdvice = "check the user name, and the password in DREDGE_SECRET_…"
+
+// logIn does the session steps. With check, it looks at a page to see that they have worked.
+func (j *job) logIn(ctx context.Context, check bool) error {
+	session, start := j.run.recipe.Session, j.run.recipe.Start
+	v, err := j.openGate(ctx, fetch.Request{URL: start})
+	if err != nil {
+		return err
+	}
+	// A session that lapsed for one request may still be good, and then shows nothing to log in with.
+	if session.Expired != nil && j.visitor.proven && !j.run.expired(v.Document) && !offersSteps(v, session.Steps) {
+		return nil
+	}
+	if v, err = j.steps(ctx, v, session.Steps); err != nil {
+		return err
+	}
+	sign := logInSign(session)
+	for until := time.Now().Add(logInWait); v.shown != nil && shown(sign, v.Root) != nil && time.Now().Before(until); {
+		if err := sleep(ctx, 250*time.Millisecond); err != nil {
+			return err
+		}
+		if v, err = j.settle(ctx, v, want{}); err != nil {
+			return err
+		}
+	}
+	j.noteTicket(v)
+	if shown(sign, v.Root) == nil && (!check || session.Expired == nil) {
+		return nil
+	}
+	// A form may stay on show after it has worked, and a page that says "wrong password" may have none.
+	for _, url := range slices.Compact([]string{start, j.task.URL}) {
+		if v, err = j.openGate(ctx, fetch.Request{URL: url}); err != nil && url == start {
+			return err
+		} else if err != nil || shown(sign, v.Root) == nil {
+			return nil // the job itself reports what is wrong with its page
+		}
+	}
+	return j.withScreenshot(ctx, v, stopError{fmt.Errorf(
+		"the log-in did not work: %q still shows on %s after the session steps; %s", sign, weburl.WithoutSession(v.URL), logInAdvice)})
+}
+
+// logInSign is what shows that a visitor is not logged in: `expired`, or else the control that takes the secret. It may be nil.
+func logInSign(session recipe.Session) *selector.Selector {
+	if session.Expired != nil {
+		return session.Expired
+	}
+	for _, step := range slices.Backward(session.Steps) {
+		if step.Kind == recipe.StepSet && strings.Contains(string(step.Value), "${secret.") {
+			return step.Target
+		}
+	}
+	return nil
+}
+
+// offersSteps reports whether a page has what the steps begin with.
+func offersSteps(v *view, steps []recipe.Step) bool {
+	for _, step := range steps {
+		if step.Target == nil || len(step.Target.All(v.Root)) > 0 {
+			return true
+		}
+		if !step.Optional {
+			break
+		}
+	}
+	return false
 }

@@ -97,7 +97,9 @@ func (c *coordinator) end(ctx context.Context, cutShort string) error {
 	if err := c.flush(ctx, true); err != nil {
 		return err
 	}
-	files := map[string][]byte{specFile: indented(c.run.spec)}
+	kept := c.run.spec
+	kept.Credentials = kept.Credentials.withoutValues()
+	files := map[string][]byte{specFile: indented(kept)}
 	if bundle := c.run.spec.Recipe; bundle != nil {
 		var page bytes.Buffer
 		r := c.report(s)
@@ -174,26 +176,31 @@ func (c *coordinator) summarise(cutShort string) (Summary, []Failure) {
 			s.Notices = append(s.Notices, reason)
 		}
 	}
-	lostPages := 0
 	for _, f := range failures {
 		if f.Invalid {
 			s.Invalid++
 		} else {
 			s.Failed++
 		}
-		if !isFileFailure(f) {
-			lostPages++
-		}
 		if f.Task = nil; len(s.Failures) < maxListed {
 			s.Failures = append(s.Failures, f)
 		}
 	}
-	s.Coverage = c.qualify(s.Coverage, lostPages, cutShort)
+	s.Coverage = c.qualify(s.Coverage, failures, cutShort)
 	return s, failures
 }
 
 // qualify adds what the planner cannot know: pages that were lost outside any list, and an early end.
-func (c *coordinator) qualify(coverage plan.Coverage, lostPages int, cutShort string) plan.Coverage {
+func (c *coordinator) qualify(coverage plan.Coverage, failures []Failure, cutShort string) plan.Coverage {
+	var lostPages, lostRecords int
+	for _, f := range failures {
+		if !isFileFailure(f) {
+			lostPages++
+		}
+		if strings.HasPrefix(f.Key, string(taskRecord[:1])+" ") {
+			lostRecords++
+		}
+	}
 	proven := coverage.Verdict == plan.Complete && (c.run.form.Expect > 0 || c.run.form.ExpectOnPage || len(c.run.recipe.Browse) == 0)
 	switch {
 	case proven && c.refusals.host == "":
@@ -201,6 +208,16 @@ func (c *coordinator) qualify(coverage plan.Coverage, lostPages int, cutShort st
 		coverage.Verdict, coverage.Reason = plan.Incomplete, "The run ended early: "+cutShort+"."
 	case lostPages > 0 && coverage.Verdict != plan.Incomplete:
 		coverage.Verdict, coverage.Reason = plan.Incomplete, fmt.Sprintf("%d of the pages could not be read.", lostPages)
+	}
+	if coverage.Verdict != plan.Incomplete {
+		return coverage
+	}
+	// A stated size is the better measure, since several addresses may lead to one record.
+	if coverage.Expected == nil {
+		coverage.Missing = max(coverage.Missing, lostRecords)
+	}
+	if c.refusals.host == "" {
+		coverage.Reason = refusalNote(failures) + coverage.Reason
 	}
 	return coverage
 }
