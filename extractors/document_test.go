@@ -69,6 +69,12 @@ func TestPictures(t *testing.T) {
 		`<svg id=n><image xlink:href="/v"/></svg>`:                                                                                "[[/v]]",
 		`<div id=n style="background:url(/wall)"><a href=/1.png><img src=/t></a><a href=/page><img src=/2></a><img src=/2></div>`: "[[/1.png /t] [/2]]",
 		`<p id=n>None</p>`: "[]",
+
+		`<div id=n data-iiif-manifest=/m><img src=/t></div>`:                                   "[[/m /t]]",
+		`<main id=n><p data-dzi=/a.dzi></p><p data-tilesources='["/b/info.json"]'></p></main>`: "[[/a.dzi] [/b/info.json]]",
+		`<main id=n><iframe src=/map></iframe><iframe src="/uv#?manifest=/m"></iframe></main>`: "[[/uv#?manifest=/m]]",
+		`<a href="/view?manifest=/m"><img id=n src=/t></a>`:                                    "[[/view?manifest=/m /t]]",
+		`<p id=n><link rel=alternate href=/rss><link rel=alternate href=/iiif/7/manifest></p>`: "[[/iiif/7/manifest]]",
 	} {
 		doc := parse(t, markup)
 		if got := strings.ReplaceAll(fmt.Sprint(doc.Pictures(find(t, doc, "#n"))), site, ""); got != want {

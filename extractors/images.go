@@ -2,6 +2,7 @@ package extractors
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,9 +24,11 @@ func (d *Document) Pictures(n *html.Node) [][]string {
 		switch {
 		case at != n && is(at, "template", "script"):
 			return
-		case at == n && (isLink(at) || at.Type == html.TextNode || is(at, "meta", "link", "source")),
-			is(at, "img", "picture", "image"), isLink(at) && isImageFile(selector.Get(at, "href")):
+		case at == n && (isLink(at) || at.Type == html.TextNode || is(at, "meta", "link", "source", "iframe")),
+			is(at, "img", "picture", "image"), isLink(at) && isImageFile(selector.Get(at, "href")), len(descriptions(at)) > 0:
 			urls = d.candidates(at)
+		case is(at, "iframe"), is(at, "link") && selector.Has(at, "rel") && !isImageFile(selector.Get(at, "href")):
+			return
 		default:
 			before := len(seen)
 			for c := range at.ChildNodes() {
@@ -66,8 +69,9 @@ func (d *Document) candidates(n *html.Node) []string {
 	if n.Type == html.TextNode {
 		return d.resolveAll(n, []string{n.Data})
 	}
-	var refs []string
+	refs := descriptions(n)
 	if a := closest(n, "a", "area"); a != nil {
+		refs = append(refs, descriptions(a)...)
 		href := selector.Get(a, "href")
 		if !strings.HasPrefix(href, "#") && (a == n || isImageFile(href)) {
 			refs = append(refs, href)
@@ -83,7 +87,7 @@ func (d *Document) candidates(n *html.Node) []string {
 			}
 		}
 	}
-	refs = append(refs, ownReferences(img)...)
+	refs = slices.Concat(descriptions(img), refs, ownReferences(img))
 	return d.resolveAll(n, append(refs, ownReferences(n)...))
 }
 
@@ -95,6 +99,40 @@ var (
 	}
 	lazyAttributes = []string{"data-original", "data-src", "data-lazy-src", "data-lazy", "data-image", "data-bg", "data-background-image"}
 )
+
+var (
+	descriptionAttributes = []string{
+		"data-manifest", "data-iiif-manifest", "data-manifest-url", "data-manifest-uri", "data-manifest-id", "data-iiif-manifest-url", "data-iiif-content",
+		"manifest-id", "iiif-content", "data-iiif", "data-iiif-url", "data-iiif-info", "data-info-json",
+		"data-dzi", "data-dzi-url", "data-tile-source", "data-tile-sources", "data-tilesource", "data-tilesources",
+	}
+	descriptionFile = regexp.MustCompile(`(?i)(?:\.dzi|/info\.json|ImageProperties\.xml|iiif.*/manifest(?:\.json)?)(?:$|[?#])|[?#&](?:manifest=[^&]*(?:/|%2F|\.json)|iiif-content=)`)
+)
+
+// descriptions lists the IIIF, Deep Zoom and Zoomify descriptions that n names, and the viewers that show one.
+func descriptions(n *html.Node) (refs []string) {
+	for _, a := range n.Attr {
+		switch ref := strings.TrimSpace(a.Val); {
+		case slices.Contains(descriptionAttributes, a.Key):
+			var list []string
+			if json.Unmarshal([]byte(ref), &list) == nil && len(list) == 1 {
+				ref = list[0]
+			}
+			if strings.ContainsAny(ref, "/?.") && !strings.ContainsAny(ref, `{<"`) {
+				refs = append(refs, ref)
+			}
+		case a.Key == "href" && is(n, "link"):
+			if strings.EqualFold(selector.Get(n, "rel"), "alternate") && (descriptionFile.MatchString(ref) || strings.Contains(selector.Get(n, "type"), "iiif.io")) {
+				refs = append(refs, ref)
+			}
+		case a.Key == "href" && isLink(n), (a.Key == "src" || a.Key == "data-src") && is(n, "iframe"), a.Key == "data-uri":
+			if descriptionFile.MatchString(ref) {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	return refs
+}
 
 // attributes returns those that hold an address: data-zoom may as well say "true" or "2.5".
 func attributes(n *html.Node, names []string) (refs []string) {
@@ -110,7 +148,7 @@ var standIn = regexp.MustCompile(`(?i)(?:^|/)(?:spacer|blank|pixel|transparent|1
 
 // ownReferences lists what n's own attributes offer, best first.
 func ownReferences(n *html.Node) []string {
-	if !is(n, "img", "image", "source", "meta", "link", "video", "input", "object", "embed") {
+	if !is(n, "img", "image", "source", "meta", "link", "video", "input", "object", "embed", "iframe") {
 		return slices.Concat(attributes(n, largeAttributes), backgrounds(n), slices.DeleteFunc(attributes(n, lazyAttributes), func(ref string) bool {
 			return !isImageFile(ref)
 		}))

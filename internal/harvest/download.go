@@ -2,6 +2,7 @@ package harvest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -23,6 +24,7 @@ import (
 	_ "golang.org/x/image/webp"
 
 	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/tiles"
 	"github.com/dredgehq/dredge/internal/weburl"
 	"github.com/dredgehq/dredge/jobs"
 	"github.com/dredgehq/dredge/storage"
@@ -36,6 +38,27 @@ const (
 	maxFilesPerRecord = 2000
 )
 
+// A gathering is the fetching of one record's pictures and files.
+type gathering struct {
+	*job
+	draft   *draft
+	referer string
+	attempt int
+	last    bool            // there will be no further attempt
+	zoomed  map[string]bool // the descriptions whose picture the draft has
+	paging  bool            // it is going through a manifest's canvases
+}
+
+// halts reports whether an error leaves no point in asking for anything else.
+func (g *gathering) halts(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || beyondPage(err) || errors.Is(err, errExpired))
+}
+
+// ends reports whether an error ends this attempt at the record, and not only one file.
+func (g *gathering) ends(ctx context.Context, err error) bool {
+	return g.halts(ctx, err) || err != nil && !g.last && !lasts(err, g.attempt)
+}
+
 // downloads fetches a record's pictures and files. One that cannot be had is a
 // failure of the run and a warning in the record, which is stored without it.
 func (j *job) downloads(ctx context.Context, v *view, r reading, d *draft, attempt int) error {
@@ -47,7 +70,8 @@ func (j *job) downloads(ctx context.Context, v *view, r reading, d *draft, attem
 		j.missFile(d, d.Record.URL, fmt.Errorf("it has %d pictures and files, and only the first %d are fetched", len(wanted), maxFilesPerRecord))
 		wanted = wanted[:maxFilesPerRecord]
 	}
-	last := attempt >= jobs.MaxAttempts || attempt >= detailTries && j.task.Kind == taskList
+	g := &gathering{job: j, draft: d, referer: v.URL, attempt: attempt, zoomed: map[string]bool{}}
+	g.last = attempt >= jobs.MaxAttempts || attempt >= detailTries && j.task.Kind == taskList
 	for i, candidates := range wanted {
 		role := roleImage
 		if i >= len(r.images) {
@@ -55,7 +79,16 @@ func (j *job) downloads(ctx context.Context, v *view, r reading, d *draft, attem
 		}
 		var first error
 		for n, address := range candidates {
-			err := j.download(ctx, d, role, address, v.URL)
+			var err error
+			if role == roleImage {
+				err = g.picture(ctx, tiles.Image{URL: cmp.Or(tiles.ManifestOf(address), address)})
+			} else {
+				err = g.download(ctx, role, address)
+			}
+			if err == nil && is[zoomError](first) {
+				first = fmt.Errorf("%w; a smaller picture is kept", first)
+				break
+			}
 			if err == nil {
 				// A link to a page about the picture was never the picture.
 				if n > 0 && !errors.Is(first, errNotPicture) {
@@ -64,10 +97,10 @@ func (j *job) downloads(ctx context.Context, v *view, r reading, d *draft, attem
 				first = nil
 				break
 			}
-			if ctx.Err() != nil || beyondPage(err) || errors.Is(err, errExpired) || !last && !lasts(err, attempt) {
+			if g.ends(ctx, err) {
 				return fmt.Errorf("fetch %s: %w", j.shownURL(address), err)
 			}
-			if first == nil {
+			if first == nil || is[zoomError](err) && !is[zoomError](first) {
 				first = err
 			}
 		}
@@ -94,16 +127,13 @@ func (j *job) shownURL(address string) string {
 
 var errNotPicture = &fetch.LastingError{Err: errors.New("the site sent a web page in its place")}
 
-func (j *job) download(ctx context.Context, d *draft, role, address, referer string) error {
+func (g *gathering) download(ctx context.Context, role, address string) error {
 	if strings.HasPrefix(address, "data:") {
-		return j.inlinePicture(d, address)
+		return g.inlinePicture(g.draft, address)
 	}
-	resp, err := j.fetch(ctx, fetch.Request{URL: address, Referer: referer, Picture: true})
+	resp, err := g.request(ctx, address)
 	if err != nil {
 		return err
-	}
-	if err := resp.Err(); err != nil {
-		return j.refusal(resp, err)
 	}
 	defer resp.Close()
 	head, err := resp.Head()
@@ -116,8 +146,17 @@ func (j *job) download(ctx context.Context, d *draft, role, address, referer str
 		kind = sniffed
 	case len(head) == 0:
 		return errors.New("the site sent an empty file")
+	case role == roleImage && tiles.Resembles(head):
+		description, err := readDescription(resp)
+		if err != nil {
+			return err
+		}
+		if description.Manifest != nil && g.paging {
+			return final(errors.New("the site sent another manifest, not a picture"))
+		}
+		return g.described(ctx, description, address)
 	case resp.IsPage() || strings.HasPrefix(sniffed, "text/html") && role == roleImage && !bytes.Contains(head, []byte("<svg")):
-		if j.run.recipe.Session.Expired != nil && j.expiredPage(resp) {
+		if g.run.recipe.Session.Expired != nil && g.expiredPage(resp) {
 			return errExpired
 		}
 		if role == roleImage || !strings.Contains(strings.ToLower(address), ".htm") {
@@ -126,21 +165,48 @@ func (j *job) download(ctx context.Context, d *draft, role, address, referer str
 	case role == roleImage && strings.HasPrefix(sniffed, "text/") && kind != "image/svg+xml":
 		return &fetch.LastingError{Err: fmt.Errorf("the site sent text (%s), not a picture", kind)}
 	}
-	return j.keepFile(d, storage.File{Role: role, Type: kind, URL: j.shownURL(address)}, resp)
+	file := storage.File{Role: role, Type: kind, URL: g.shownURL(address)}
+	blob, err := g.stageResponse(&file, resp)
+	if err == nil {
+		g.keep(file, blob)
+	}
+	return err
+}
+
+// keep attaches a file. Two canvases stay two even if they look the same, so that the pages keep their numbers.
+func (g *gathering) keep(file storage.File, blob *storage.Blob) {
+	if g.paging {
+		g.draft.attach(measured(file, blob), blob)
+	} else {
+		g.draft.attachOnce(file, blob)
+	}
 }
 
 // keepFile streams a response into a draft.
 func (j *job) keepFile(d *draft, file storage.File, resp *fetch.Response) error {
+	blob, err := j.stageResponse(&file, resp)
+	if err == nil {
+		d.attachOnce(file, blob)
+	}
+	return err
+}
+
+// stageResponse spools a response, and notes in file what its headers say.
+func (j *job) stageResponse(file *storage.File, resp *fetch.Response) (*storage.Blob, error) {
 	blob, err := j.worker.Store.Stage(resp)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	// Without a Content-Length, a connection that breaks looks like the end of the file.
+	if err := tiles.CheckEnd(blob.Reader()); err != nil {
+		_ = blob.Close()
+		return nil, err
 	}
 	file.ETag, file.LastModified = resp.Header.Get("ETag"), resp.Header.Get("Last-Modified")
 	if file.Role != roleImage {
 		file.Name = resp.Name()
 	}
-	d.attachOnce(file, blob)
-	return nil
+	return blob, nil
 }
 
 // attachOnce attaches a file, with its size if it is a picture, unless the record has the same under another address.
@@ -151,12 +217,16 @@ func (d *draft) attachOnce(file storage.File, blob *storage.Blob) {
 			return
 		}
 	}
+	d.attach(measured(file, blob), blob)
+}
+
+func measured(file storage.File, blob *storage.Blob) storage.File {
 	if strings.HasPrefix(file.Type, "image/") && file.Width == 0 {
 		if config, _, err := image.DecodeConfig(io.LimitReader(blob.Reader(), 4<<20)); err == nil {
 			file.Width, file.Height = config.Width, config.Height
 		}
 	}
-	d.attach(file, blob)
+	return file
 }
 
 func (j *job) inlinePicture(d *draft, address string) error {

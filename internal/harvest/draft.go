@@ -23,6 +23,8 @@ type draft struct {
 	page  string // the address of the page that it was read from
 	empty []string
 	words []string
+	// rights is the licence or rights statement that a IIIF manifest or info.json names.
+	rights string
 }
 
 func (j *job) newDraft(v *view, found map[string]string) *draft {

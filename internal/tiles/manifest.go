@@ -1,0 +1,194 @@
+package tiles
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"slices"
+	"strings"
+)
+
+// A Manifest is the canvases of a IIIF manifest, in order.
+type Manifest struct{ Canvases []Canvas }
+
+// A Canvas is one view of an object. It has no images if it holds only sound or film.
+type Canvas struct{ Images []Image }
+
+// An Image has the address of an info.json, that of a plain file, or both.
+type Image struct {
+	Info, URL string
+	Size      image.Point // zero unless stated
+}
+
+// A resource is any node of IIIF's JSON, in version 2 or 3.
+type resource struct {
+	ID         string `json:"id"`
+	OldID      string `json:"@id"`
+	Type       names  `json:"type"`
+	OldType    names  `json:"@type"`
+	Context    names  `json:"@context"`
+	Motivation names
+	Rights     resources
+	License    resources
+
+	Items, Sequences, Canvases, Images resources
+	Body, Resource, Source, Full       resources
+	Default, Item, Service             resources
+	Target, PartOf                     resources
+
+	Width, Height                number
+	MaxWidth, MaxHeight, MaxArea number
+	Protocol                     string
+	Profile, Sizes, Tiles        resources
+	ScaleFactors                 []number
+	PreferredFormats             names
+	Formats, ExtraFormats        names
+	Supports, ExtraFeatures      names
+}
+
+// resources is a member that JSON-LD lets be an address, a node, or a list of either.
+type resources []*resource
+
+// Nodes nest no deeper than this in any manifest, and each level reads its text once more.
+const maxNesting = 64
+
+func (list *resources) UnmarshalJSON(text []byte) error {
+	members := []json.RawMessage{text}
+	if text[0] == '[' {
+		members = nil
+		_ = json.Unmarshal(text, &members)
+	}
+	// The text is known to be valid, so all that can go wrong is a member of an unforeseen type.
+	for _, member := range members {
+		r := new(resource)
+		switch member[0] {
+		case '"':
+			_ = json.Unmarshal(member, &r.ID)
+		case '{':
+			_ = json.Unmarshal(member, r)
+		default:
+			continue
+		}
+		*list = append(*list, r)
+	}
+	return nil
+}
+
+// checkShape bounds the time and memory that reading some JSON takes.
+func checkShape(text []byte) error {
+	depth, values, quoted := 0, 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			if depth++; depth > maxNesting {
+				return fmt.Errorf("its JSON is nested past the limit of %d levels", maxNesting)
+			}
+		case c == '}' || c == ']':
+			depth--
+		case c == ',':
+			if values++; values > maxValues {
+				return fmt.Errorf("its JSON is past the limit of %d values", maxValues)
+			}
+		}
+	}
+	return nil
+}
+
+const maxValues = 250 * maxCanvases
+
+// names is a member that may be one string or several.
+type names []string
+
+func (n *names) UnmarshalJSON(text []byte) error {
+	var list resources
+	err := list.UnmarshalJSON(text)
+	for _, r := range list {
+		*n = append(*n, r.id())
+	}
+	return err
+}
+
+func (r *resource) id() string { return cmp.Or(r.ID, r.OldID) }
+
+// kind is the node's type without its prefix, as in "sc:Manifest".
+func (r *resource) kind() string {
+	kind := cmp.Or(slices.Concat(r.Type, r.OldType)...)
+	return kind[strings.LastIndex(kind, ":")+1:]
+}
+
+func (r *resource) rights() string {
+	for _, statement := range slices.Concat(r.Rights, r.License) {
+		if id := strings.TrimSpace(statement.id()); id != "" {
+			return id
+		}
+	}
+	return ""
+}
+
+func (r *resource) manifest(address string) (*Manifest, error) {
+	canvases := r.Items
+	// Further sequences are other orders of the same canvases.
+	if len(r.Sequences) > 0 {
+		canvases = r.Sequences[0].Canvases
+	}
+	if len(canvases) > maxCanvases {
+		return nil, fmt.Errorf("its %d canvases are past the limit of %d", len(canvases), maxCanvases)
+	}
+	m, total := &Manifest{Canvases: make([]Canvas, len(canvases))}, 0
+	for i, canvas := range canvases {
+		annotations := canvas.Images
+		for _, page := range canvas.Items {
+			annotations = append(annotations, page.Items...)
+		}
+		for _, a := range annotations {
+			if len(a.Motivation) > 0 && !slices.ContainsFunc(a.Motivation, func(m string) bool { return strings.HasSuffix(m, "painting") }) {
+				continue
+			}
+			for _, body := range slices.Concat(a.Body, a.Resource) {
+				if found, ok := body.image(address); ok {
+					m.Canvases[i].Images, total = append(m.Canvases[i].Images, found), total+1
+				}
+			}
+		}
+	}
+	switch {
+	case total == 0:
+		return nil, errors.New("the manifest holds no picture")
+	case total > maxCanvases:
+		return nil, fmt.Errorf("its %d pictures are past the limit of %d", total, maxCanvases)
+	}
+	return m, nil
+}
+
+func (r *resource) image(base string) (Image, bool) {
+	switch r.kind() {
+	case "Choice", "SpecificResource":
+		for _, option := range slices.Concat(r.Default, r.Items, r.Item, r.Source, r.Full) {
+			if found, ok := option.image(base); ok {
+				return found, true
+			}
+		}
+		return Image{}, false
+	case "Image", "StillImage", "":
+	default:
+		return Image{}, false
+	}
+	found := Image{Size: point(r.Width, r.Height)}
+	if url := resolve(base, r.id()); isWeb(url) {
+		found.URL = url
+	}
+	for _, s := range r.Service {
+		if url := resolve(base, s.id()); isWeb(url) && (s.isImageService() || s.kind() == "" && len(s.Profile)+len(s.Context) == 0) {
+			found.Info = strings.TrimSuffix(strings.TrimSuffix(url, infoName), "/") + infoName
+			break
+		}
+	}
+	return found, found.URL != "" || found.Info != ""
+}
