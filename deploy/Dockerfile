@@ -7,7 +7,6 @@ ARG BASE_IMAGE=debian:bookworm-slim
 
 FROM ${BASE_IMAGE} AS runtime
 # Versions are not pinned: Debian withdraws each Chromium as the next security release comes out.
-# hadolint ignore=DL3008
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
       ca-certificates chromium-headless-shell fontconfig tini tzdata \
