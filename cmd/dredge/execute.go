@@ -46,6 +46,9 @@ func (a *app) submit(ctx context.Context, store *storage.Store, work *harvest.Wo
 	if err != nil {
 		return none, err
 	}
+	for _, warning := range queue.Warnings(ctx) {
+		a.say("Warning: %s", warning)
+	}
 	for _, id := range s.Replaced {
 		a.say("The recipe has changed, so this is a new run. The unfinished run %s is cancelled; its records stay.", id)
 	}
@@ -58,8 +61,17 @@ func (a *app) submit(ctx context.Context, store *storage.Store, work *harvest.Wo
 		}
 		return none, err
 	}
-	display := newDisplay(a, work.Spec.Collection)
-	var summary harvest.Summary
+	return a.attend(ctx, queue, store, s)
+}
+
+// attend shows a run's progress until it ends, and does its work if it is local.
+func (a *app) attend(ctx context.Context, queue jobs.Queue, store *storage.Store, s harvest.Submission) (summary harvest.Summary, err error) {
+	var none harvest.Summary
+	spec, err := harvest.SpecOf(s.Run)
+	if err != nil {
+		return none, err
+	}
+	display := newDisplay(a, spec.Collection)
 	if a.redisURL() == "" {
 		summary, err = a.workLocally(ctx, queue, store, s, display)
 	} else {
@@ -108,6 +120,8 @@ func (a *app) workLocally(ctx context.Context, queue jobs.Queue, store *storage.
 	return summary, err
 }
 
+var errAttended = errors.New("another dredge on this machine is already doing it")
+
 func localWorker(run string) string { return "local-" + run }
 
 // takeOver makes sure that no other process works on a local run, and frees the jobs that a dead one held.
@@ -122,7 +136,7 @@ func (a *app) takeOver(ctx context.Context, queue jobs.Queue, store *storage.Sto
 		return nil, fmt.Errorf("lock run %s: %w", run, err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("another dredge on this machine is already doing run %s", run)
+		return nil, fmt.Errorf("run %s: %w", run, errAttended)
 	}
 	unlock = func() {
 		_ = os.Remove(lock.Path())

@@ -107,7 +107,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
-		a.demoCommand(), a.harvestCommand(), a.captureCommand(), a.tryCommand(), a.workerCommand(),
+		a.demoCommand(), a.harvestCommand(), a.captureCommand(), a.tryCommand(), a.workerCommand(), a.healthCommand(),
+		a.statusCommand(), a.pauseCommand(), a.resumeCommand(), a.cancelCommand(), a.retryCommand(),
 		a.exportCommand(), a.verifyCommand(), a.doctorCommand(),
 	}
 }

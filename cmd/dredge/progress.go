@@ -55,15 +55,15 @@ func newDisplay(a *app, name string) *display {
 
 func (d *display) update(p harvest.Progress) {
 	d.last = p
-	done := p.Jobs.Done + p.Jobs.Dead
-	if !d.idle && done+p.Jobs.Leased == 0 && d.app.redisURL() != "" && time.Since(d.began) > 10*time.Second {
+	done := p.Done
+	if !d.idle && done+p.Running == 0 && d.app.redisURL() != "" && time.Since(d.began) > 10*time.Second {
 		d.idle = true
-		_, _ = fmt.Fprintln(d, "No worker has taken a job yet. Start one with `dredge worker`, with the same --redis and --store.")
+		_, _ = fmt.Fprintln(d, "No worker has taken a job yet. Start one with `dredge worker`, with the same --redis and --store; `dredge status` shows those that run.")
 	}
 	switch {
 	case d.bar != nil:
 		d.line.Store(new(describeProgress(p)))
-		total := done + p.Jobs.Waiting + p.Jobs.Leased
+		total := done + p.Waiting + p.Running
 		if p.Expected > 0 {
 			done, total = p.Records, max(p.Expected, p.Records)
 		}
@@ -93,7 +93,7 @@ func describeProgress(p harvest.Progress) string {
 	if p.Failed > 0 {
 		text += ", " + count(p.Failed) + " failed"
 	}
-	return text + ", " + count(p.Jobs.Waiting+p.Jobs.Leased) + " to do"
+	return text + ", " + count(p.Waiting+p.Running) + " to do"
 }
 
 func count(n int) string { return humanize.Comma(int64(n)) }

@@ -13,11 +13,51 @@ import (
 
 // Progress says where a run stands.
 type Progress struct {
-	Records  int
-	Expected int // as far as the site has said; 0 if it has not
-	Searches int
-	Failed   int
-	Jobs     jobs.Counts
+	Records  int       `json:"records"`
+	Expected int       `json:"expected,omitempty"` // as far as the site has said
+	Searches int       `json:"searches"`
+	Failed   int       `json:"failed"`
+	Failures []Failure `json:"failures,omitempty"` // a few of them
+	Stopped  string    `json:"stopped,omitempty"`  // the fault that has paused the run
+
+	// Jobs:
+	Waiting int `json:"waiting"`
+	Running int `json:"running"`
+	Done    int `json:"done"`
+}
+
+// A meter counts what progress shows and a summary does not need.
+type meter struct {
+	searched      map[mark]bool
+	size, unsplit int
+}
+
+func (m *meter) add(e jobs.Entry, o outcome) {
+	if o.Size != nil && o.Size.Total != nil {
+		m.size = o.Size.Total.N
+	}
+	if r := o.Result; r != nil && r.Task.Options == nil && r.Task.List == "" {
+		if m.searched == nil {
+			m.searched = map[mark]bool{}
+		}
+		if m.searched[markOf(e.Key)] = true; r.Total != nil && len(r.Task.Set) == 0 {
+			m.unsplit = r.Total.N
+		}
+	}
+}
+
+func (m *meter) progress(t *tally, counts jobs.Counts) Progress {
+	p := Progress{
+		Records: len(t.records), Expected: max(m.size, m.unsplit), Searches: len(m.searched), Failed: len(t.failures), Stopped: t.stopped,
+		Waiting: counts.Waiting, Running: counts.Leased, Done: counts.Done + counts.Dead,
+	}
+	for _, f := range t.failures {
+		if f.Task = nil; len(p.Failures) == maxRecent {
+			break
+		}
+		p.Failures = append(p.Failures, f)
+	}
+	return p
 }
 
 // A StoppedError means that a run is paused by a fault that has to be mended first.
@@ -25,56 +65,40 @@ type StoppedError struct{ Reason string }
 
 func (e *StoppedError) Error() string { return e.Reason }
 
-// A Watch reads a run's log to tell its progress.
-type Watch struct {
+// A watch reads a run's log to tell its progress.
+type watch struct {
 	queue    jobs.Queue
 	run      string
 	tally    *tally
+	meter    meter
 	position int64
-	lists    map[mark]bool
 	progress Progress
-	size     int
-	totals   int
 }
 
-// NewWatch returns a watch that has read nothing yet.
-func NewWatch(queue jobs.Queue, run string) *Watch {
-	return &Watch{queue: queue, run: run, tally: newTally(), lists: map[mark]bool{}}
+func newWatch(queue jobs.Queue, run string) *watch {
+	return &watch{queue: queue, run: run, tally: newTally()}
 }
 
-// Update catches up with the run.
-func (w *Watch) Update(ctx context.Context) (Progress, error) {
+// update catches up with the run.
+func (w *watch) update(ctx context.Context) (Progress, error) {
 	for {
 		entries, err := w.queue.Log(ctx, w.run, w.position, logBatch)
 		if err != nil {
 			return w.progress, err
 		}
 		for _, e := range entries {
-			w.read(e)
+			o, _ := w.tally.add(e)
+			w.meter.add(e, o)
 		}
-		if len(entries) < logBatch {
+		if w.position += int64(len(entries)); len(entries) < logBatch {
 			break
 		}
 	}
 	counts, err := w.queue.Counts(ctx, w.run)
 	if err == nil {
-		w.progress = Progress{Records: len(w.tally.records), Expected: max(w.size, w.totals), Searches: len(w.lists), Failed: len(w.tally.failures), Jobs: counts}
+		w.progress = w.meter.progress(w.tally, counts)
 	}
 	return w.progress, err
-}
-
-func (w *Watch) read(e jobs.Entry) {
-	o, _ := w.tally.add(e)
-	w.position++
-	if o.Size != nil && o.Size.Total != nil {
-		w.size = o.Size.Total.N
-	}
-	if r := o.Result; r != nil && r.Task.Options == nil && r.Task.List == "" {
-		w.lists[markOf(e.Key)] = true
-		if r.Total != nil && len(r.Task.Set) == 0 {
-			w.totals = r.Total.N
-		}
-	}
 }
 
 // Follow reports a run's progress until it has ended, and returns its summary.
@@ -84,9 +108,9 @@ func Follow(ctx context.Context, queue jobs.Queue, store *storage.Store, run job
 	if err != nil {
 		return Summary{}, err
 	}
-	watch := NewWatch(queue, run.ID)
+	watch := newWatch(queue, run.ID)
 	for mark := uint64(0); ; {
-		progress, err := watch.Update(ctx)
+		progress, err := watch.update(ctx)
 		if errors.Is(err, jobs.ErrNoRun) {
 			var s Summary
 			if s, err = ReadSummary(ctx, store, spec.Collection, run.ID); errors.Is(err, fs.ErrNotExist) {
@@ -98,10 +122,10 @@ func Follow(ctx context.Context, queue jobs.Queue, store *storage.Store, run job
 		if err != nil && !outage(err) {
 			return Summary{}, err
 		}
-		if stopped := watch.tally.stopped; stopped != "" && progress.Records > 0 {
-			return Summary{}, &StoppedError{stopped}
-		}
 		report(progress)
+		if progress.Stopped != "" && progress.Records > 0 && run.State != jobs.Cancelled {
+			return Summary{}, &StoppedError{progress.Stopped}
+		}
 		pause := 25 * time.Millisecond
 		if err != nil {
 			pause = 500 * time.Millisecond

@@ -45,6 +45,16 @@ func (j *job) do(ctx context.Context) {
 	if err != nil && ctx.Err() != nil {
 		err = laterError{why: "the worker is stopping"}
 	}
+	w.count(func(s *WorkerStatus) {
+		switch s.add(j.out); {
+		case err == nil:
+			s.Done++
+		case is[laterError](err) || outage(err):
+			s.HandedBack++
+		default:
+			s.Failed++
+		}
+	})
 	err = w.persist(settling, func() error { return j.acknowledge(settling, err) })
 	if err != nil && !errors.Is(err, jobs.ErrLeaseLost) && !errors.Is(err, jobs.ErrNoRun) {
 		w.suffer(err)
@@ -123,6 +133,9 @@ func (j *job) acknowledge(ctx context.Context, err error) error {
 	case lasts(err, attempt) || attempt >= jobs.MaxAttempts:
 		f := failure(j.lease.Key, j.task.URL, err)
 		f.Reason = j.run.redact(f.Reason)
+		if w.Journal {
+			w.Log.Warn("A page failed", "run", j.run.id, "url", f.URL, "reason", f.Reason)
+		}
 		out := j.out
 		out.Failures = append(out.Failures, f)
 		// The log gets the evidence, and the job joins the dead, from where `retry` can fetch it.
@@ -170,6 +183,7 @@ func (j *job) report(ctx context.Context) error {
 		return err
 	})
 	if err == nil {
+		j.worker.count(func(s *WorkerStatus) { s.add(j.out) })
 		j.out, j.next = outcome{List: j.out.List}, nil
 		j.recorder.free()
 	}

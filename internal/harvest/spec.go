@@ -36,6 +36,8 @@ type Spec struct {
 	IgnoreRobots bool    `json:"ignore_robots,omitempty"`
 	Limit        int     `json:"limit,omitempty"`
 	MaxSearches  int     `json:"max_searches,omitempty"`
+	RetryOf      string  `json:"retry_of,omitempty"` // the finished run whose failed jobs these are
+	Webhook      string  `json:"webhook,omitempty"`
 	// Trial ends the run at Limit pages, good or bad, so that a wrong recipe is not tried on a whole site.
 	Trial bool `json:"trial,omitempty"`
 }

@@ -212,10 +212,12 @@ func cancelEarlier(ctx context.Context, queue jobs.Queue, run jobs.Run, spec Spe
 // formOf describes a recipe's search form to the planner.
 func formOf(r *recipe.Recipe, s Spec) plan.Form {
 	form := plan.Form{MaxSearches: s.MaxSearches}
-	if r == nil || r.Search == nil || s.Pages {
+	if r == nil || r.Search == nil || s.Pages && s.RetryOf == "" {
 		return form
 	}
-	form.Cap, form.Expect, form.ExpectOnPage = r.Search.Cap, r.Search.ExpectCount, r.Search.Expect != nil
+	if form.Cap = r.Search.Cap; !s.Pages {
+		form.Expect, form.ExpectOnPage = r.Search.ExpectCount, r.Search.Expect != nil
+	}
 	kinds := map[recipe.InputKind]plan.Kind{
 		recipe.InputValue: plan.Fixed, recipe.InputEachOption: plan.EachOption, recipe.InputEachList: plan.EachList,
 		recipe.InputSplitOption: plan.SplitOption, recipe.InputSplitRange: plan.SplitRange,

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,6 +41,8 @@ type Worker struct {
 	Grace time.Duration
 	// Patience is how long an outage of the queue or the store may last before Run gives up. 0 is for ever.
 	Patience time.Duration
+	// Journal logs each run that the worker joins, and each job that fails for good.
+	Journal bool
 
 	visitors  *visitors
 	stop      context.CancelCauseFunc
@@ -49,10 +50,12 @@ type Worker struct {
 	visitTime atomic.Int64 // a running mean, in nanoseconds
 	alone     sync.RWMutex // a job that may kill workers holds it for writing
 	tasks     sync.WaitGroup
+	beat      atomic.Int64 // the last heartbeat, in Unix seconds
 
 	mu          sync.Mutex
 	runs        map[string]*run
-	refused     map[string]bool
+	refused     map[string]string // why, by run
+	counts      WorkerStatus
 	jobs        map[string]*job // by token
 	visiting    int
 	outageSince time.Time
@@ -62,7 +65,10 @@ type Worker struct {
 // Run works until ctx ends, then hands back what it could not finish.
 // It returns an error only if the worker cannot go on.
 func (w *Worker) Run(ctx context.Context) error {
-	w.runs, w.refused, w.jobs = map[string]*run{}, map[string]bool{}, map[string]*job{}
+	w.mu.Lock()
+	w.runs, w.refused, w.jobs = map[string]*run{}, map[string]string{}, map[string]*job{}
+	w.counts.Started = time.Now().UTC().Truncate(time.Second)
+	w.mu.Unlock()
 	w.visitors, w.nudge = newVisitors(w), make(chan struct{}, 1)
 	w.visitTime.Store(int64(2 * quickVisit))
 	claiming, stop := context.WithCancelCause(ctx)
@@ -151,7 +157,7 @@ func (w *Worker) appetite() jobs.Claim {
 	claim := jobs.Claim{Worker: w.Name, TTL: leaseTime, Max: w.Concurrency - w.visiting}
 	paced := false
 	for id, r := range w.runs {
-		if time.Now().After(r.shunnedUntil) {
+		if time.Now().After(r.shunnedUntil) && *r.state.Load() == jobs.Active {
 			claim.Runs, paced = append(claim.Runs, id), paced || r.spec.Rate > 0
 		}
 	}
@@ -195,11 +201,23 @@ func (w *Worker) start(ctx context.Context, lease jobs.Lease) {
 
 // heartbeat renews the worker's leases and seats, and stops the jobs whose leases are lost.
 func (w *Worker) heartbeat(ctx context.Context) {
-	for sleep(ctx, leaseTime/5) == nil {
-		w.renewLeases(ctx)
-		w.visitors.tend(ctx)
+	for {
+		w.beat.Store(time.Now().Unix())
+		beating, cancel := context.WithTimeout(ctx, leaseTime/2)
+		w.renewLeases(beating)
+		w.announce(beating)
+		w.visitors.tend(beating)
+		if cancel(); sleep(ctx, leaseTime/5) != nil {
+			break
+		}
 	}
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = w.Queue.Post(leaving, workerNotice+w.Name, nil, 0) // else it runs out
 }
+
+// Alive reports whether the worker's heartbeat goes on.
+func (w *Worker) Alive() bool { return time.Since(time.Unix(w.beat.Load(), 0)) < 3*leaseTime }
 
 func (w *Worker) renewLeases(ctx context.Context) {
 	w.mu.Lock()
@@ -215,111 +233,5 @@ func (w *Worker) renewLeases(ctx context.Context) {
 	lost, _ := w.Queue.Extend(ctx, leaseTime, leases...)
 	for _, lease := range lost {
 		inHand[lease.Token].cancel(jobs.ErrLeaseLost)
-	}
-}
-
-// watchRuns learns of new runs, and forgets those that have ended.
-func (w *Worker) watchRuns(ctx context.Context) {
-	var coordinators sync.WaitGroup
-	defer coordinators.Wait()
-	for mark := uint64(0); ctx.Err() == nil; {
-		listed, err := w.Queue.Runs(ctx)
-		if err != nil && ctx.Err() == nil {
-			w.suffer(err)
-		}
-		if err == nil {
-			for _, r := range w.learnRuns(listed) {
-				coordinators.Go(func() { w.coordinate(ctx, r) })
-			}
-		}
-		_ = sleep(ctx, 200*time.Millisecond)
-		mark, _ = w.Queue.Wait(ctx, mark, idlePoll)
-	}
-}
-
-// learnRuns returns the runs that are new to this worker, or whose settings have changed.
-func (w *Worker) learnRuns(listed []jobs.Run) (fresh []*run) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for id, r := range w.runs {
-		i := slices.IndexFunc(listed, func(l jobs.Run) bool { return l.ID == id })
-		if i >= 0 && string(listed[i].Spec) == r.rawSpec {
-			r.state.Store(&listed[i].State)
-			continue
-		}
-		r.ended.Store(true)
-		r.network.Close()
-		delete(w.runs, id)
-	}
-	for _, l := range listed {
-		if w.runs[l.ID] != nil || w.refused[l.ID] || w.Only != "" && l.ID != w.Only && l.State != jobs.Cancelled {
-			continue
-		}
-		r, err := newRun(w, l)
-		if err != nil {
-			w.refused[l.ID] = true
-			w.Log.Error("This worker takes no jobs of a run", "run", l.ID, "reason", err)
-			if l.ID == w.Only {
-				w.stop(err)
-			}
-			continue
-		}
-		w.runs[l.ID], fresh = r, append(fresh, r)
-		w.wake()
-	}
-	return fresh
-}
-
-// suffer notes an error of the queue or the store, which uses up no job's attempts.
-func (w *Worker) suffer(err error) {
-	if errors.Is(err, context.Canceled) {
-		return
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	now := time.Now()
-	if w.outageSince.IsZero() || now.Sub(w.outageTold) > time.Minute {
-		w.outageSince = now
-	}
-	if now.Sub(w.outageTold) > 15*time.Second {
-		w.outageTold = now
-		w.Log.Warn("Waiting for an outage to end", "reason", err)
-	}
-	if w.Patience > 0 && now.Sub(w.outageSince) > w.Patience {
-		w.stop(err)
-	}
-}
-
-// recovered notes that a job has gone all the way through the store and the queue.
-func (w *Worker) recovered() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.outageSince = time.Time{}
-}
-
-// persist repeats a call until the outage that keeps it from succeeding is over.
-func (w *Worker) persist(ctx context.Context, call func() error) error {
-	for wait := 100 * time.Millisecond; ; wait = min(2*wait, 2*time.Second) {
-		err := call()
-		if !outage(err) {
-			return err
-		}
-		if w.suffer(err); sleep(ctx, wait) != nil {
-			return err
-		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return context.Cause(ctx)
-	}
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

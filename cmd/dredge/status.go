@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dredgehq/dredge/internal/harvest"
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/jobs/redis"
+	"github.com/dredgehq/dredge/storage"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var watch bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show unfinished runs and the workers",
+		Args:  needs(0, 0, "no arguments"),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			queue, err := a.existingQueue(ctx)
+			if err != nil {
+				return err
+			}
+			defer queue.Close()
+			for {
+				status, err := harvest.ReadStatus(ctx, queue)
+				if watch && !a.json && isTerminal(a.stdout) {
+					_, _ = fmt.Fprint(a.stdout, "\x1b[H\x1b[2J")
+				}
+				if err == nil {
+					err = a.showStatus(status)
+				}
+				if !watch {
+					return err
+				}
+				if err != nil && ctx.Err() == nil {
+					a.say("dredge: %v", err)
+				}
+				select {
+				case <-ctx.Done():
+					return nil
+				case <-time.After(2 * time.Second):
+				}
+			}
+		},
+	}
+	cmd.Flags().BoolVar(&watch, "watch", false, "show it anew every two seconds")
+	return cmd
+}
+
+// existingQueue opens Redis, which needs no store, or else the queue of a store that is already there.
+func (a *app) existingQueue(ctx context.Context) (jobs.Queue, error) {
+	if url := a.redisURL(); url != "" {
+		return redis.Open(ctx, url)
+	}
+	store, err := a.openStore(ctx, storage.OpenExisting)
+	if err != nil {
+		return nil, err
+	}
+	return a.openQueue(ctx, store)
+}
+
+func (a *app) showStatus(s harvest.Status) error {
+	if a.json {
+		return printJSON(a, s)
+	}
+	if len(s.Runs) == 0 {
+		a.print("No run is unfinished.")
+	}
+	for _, r := range s.Runs {
+		a.showRun(r)
+	}
+	if len(s.Workers) == 0 && len(s.Runs) > 0 {
+		a.print("No worker is at work. %s", map[bool]string{true: "`dredge resume` goes on with a run.", false: "Start one with `dredge worker`."}[a.redisURL() == ""])
+	}
+	for _, w := range s.Workers {
+		a.print("Worker %s: %s in hand, %s done, storing into %s", w.Name, plural(w.InHand, "job"), count(int(w.Done)), w.Store)
+		for run, reason := range w.Refuses {
+			a.print("  takes no jobs of %s: %s", run, reason)
+		}
+	}
+	for _, warning := range s.Warnings {
+		a.print("Warning: %s", warning)
+	}
+	return nil
+}
+
+func (a *app) showRun(r harvest.RunStatus) {
+	a.print("Run %s of %s, %s: %s", r.Run, r.Collection, r.State, describeProgress(r.Progress))
+	if r.SecondsLeft > 0 {
+		a.print("  %.1f records a second; about %s left for the work known so far", r.Rate, time.Duration(r.SecondsLeft)*time.Second)
+	}
+	if r.Stopped != "" {
+		a.print("  stopped: %s", r.Stopped)
+	}
+	for _, h := range r.Hosts {
+		line := fmt.Sprintf("  %s: %s waiting, %s running", h.Host, count(h.Waiting), count(h.Running))
+		if h.Paused > 0 {
+			line += fmt.Sprintf(", paused for %.0f s", h.Paused)
+		}
+		if h.Interval > 0 {
+			line += fmt.Sprintf(", slowed to one request in %.1f s", h.Interval)
+		}
+		a.print("%s", line)
+	}
+	for _, f := range r.Failures {
+		a.print("  failed: %s: %s", f.URL, f.Reason)
+	}
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dredgehq/dredge/internal/harvest"
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/storage"
+)
+
+const runHelp = "\n\nRUN is a run's id, the start of one, or a collection's name. It may be left out where only one run fits."
+
+// steerCommand makes a command that acts on one unfinished run.
+func (a *app) steerCommand(name, short string, act func(context.Context, jobs.Queue, jobs.Run) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name + " [RUN]", Short: short, Long: short + "." + runHelp, Args: needs(0, 1, "one run"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			queue, err := a.existingQueue(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer queue.Close()
+			run, err := harvest.FindRun(cmd.Context(), queue, append(args, "")[0])
+			if err != nil {
+				return err
+			}
+			return act(cmd.Context(), queue, run)
+		},
+	}
+}
+
+func (a *app) pauseCommand() *cobra.Command {
+	return a.steerCommand("pause", "Stop handing out a run's jobs", func(ctx context.Context, queue jobs.Queue, run jobs.Run) error {
+		if run.State == jobs.Cancelled {
+			return errors.New("the run is cancelled")
+		}
+		err := queue.SetState(ctx, run.ID, jobs.Paused)
+		if err == nil {
+			a.say("Run %s is paused. `dredge resume` lets it go on.", run.ID)
+		}
+		return err
+	})
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	return a.steerCommand("resume", "Go on with a paused or interrupted run", func(ctx context.Context, queue jobs.Queue, run jobs.Run) error {
+		if err := harvest.Resume(ctx, queue, run); err != nil {
+			return err
+		}
+		a.say("Run %s goes on.", run.ID)
+		return a.adopt(ctx, queue, run, a.report)
+	})
+}
+
+func (a *app) cancelCommand() *cobra.Command {
+	return a.steerCommand("cancel", "End a run early, and keep what it has stored", func(ctx context.Context, queue jobs.Queue, run jobs.Run) error {
+		run.State = jobs.Cancelled
+		if err := queue.SetState(ctx, run.ID, run.State); err != nil {
+			return err
+		}
+		a.say("Run %s is cancelled. Its records stay in the store.", run.ID)
+		return a.adopt(ctx, queue, run, func(*storage.Store, harvest.Summary) error { return nil })
+	})
+}
+
+// adopt takes a local run to its end, unless another process is doing so.
+func (a *app) adopt(ctx context.Context, queue jobs.Queue, run jobs.Run, report func(*storage.Store, harvest.Summary) error) error {
+	if a.redisURL() != "" {
+		return nil
+	}
+	store, err := a.openStore(ctx, storage.OpenExisting)
+	if err != nil {
+		return err
+	}
+	summary, err := a.attend(ctx, queue, store, harvest.Submission{Run: run})
+	if errors.Is(err, errAttended) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return report(store, summary)
+}
+
+func (a *app) retryCommand() *cobra.Command {
+	var detach bool
+	const short = "Try a run's failed pages again"
+	cmd := &cobra.Command{
+		Use: "retry [RUN]", Short: short, Args: needs(0, 1, "one run"),
+		Long: short + ". A finished run's are tried in a new run, with the same settings." + runHelp + " Of finished runs, the newest is taken.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, name := cmd.Context(), append(args, "")[0]
+			if err := a.revive(ctx, name); !errors.Is(err, harvest.ErrNoSuchRun) {
+				return err
+			}
+			store, err := a.openStore(ctx, storage.OpenExisting)
+			if err != nil {
+				return err
+			}
+			finished, err := harvest.LastRun(ctx, store, name)
+			if err != nil {
+				return err
+			}
+			work, failed, err := harvest.Retry(ctx, store, finished)
+			if err != nil {
+				return err
+			}
+			if failed == 0 {
+				a.say("Run %s has no failed pages to try again.", finished.Run)
+				return nil
+			}
+			a.say("Trying %s of run %s again.", plural(failed, "page"), finished.Run)
+			return a.execute(ctx, work, detach)
+		},
+	}
+	cmd.Flags().BoolVar(&detach, "detach", false, "with --redis: queue the pages and return at once")
+	return cmd
+}
+
+func (a *app) revive(ctx context.Context, name string) error {
+	queue, err := a.existingQueue(ctx)
+	if err != nil {
+		return err
+	}
+	defer queue.Close()
+	run, err := harvest.FindRun(ctx, queue, name)
+	if err != nil {
+		return err
+	}
+	revived, err := queue.Revive(ctx, run.ID)
+	if err == nil {
+		a.say("Run %s is unfinished, and has %s back in its queue.", run.ID, plural(revived, "failed page"))
+	}
+	return err
+}

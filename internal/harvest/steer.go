@@ -1,0 +1,122 @@
+package harvest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/storage"
+)
+
+// ErrNoSuchRun means that no run fits what the user named.
+var ErrNoSuchRun = errors.New("no such run")
+
+// FindRun returns the unfinished run that has an id, the start of one, or a
+// collection's name. Given "", it returns the only one.
+func FindRun(ctx context.Context, queue jobs.Queue, name string) (jobs.Run, error) {
+	runs, err := queue.Runs(ctx)
+	if err != nil {
+		return jobs.Run{}, err
+	}
+	var names []string
+	runs = slices.DeleteFunc(runs, func(r jobs.Run) bool {
+		spec, _ := SpecOf(r)
+		fits := strings.HasPrefix(r.ID, name) || spec.Collection == name
+		if fits {
+			names = append(names, fmt.Sprintf("%s (%s)", r.ID, spec.Collection))
+		}
+		return !fits
+	})
+	switch len(runs) {
+	case 0:
+		return jobs.Run{}, fmt.Errorf("%w is unfinished; `dredge status` lists those that are", ErrNoSuchRun)
+	case 1:
+		return runs[0], nil
+	}
+	return jobs.Run{}, fmt.Errorf("say which run: %s", strings.Join(names, ", "))
+}
+
+// Resume lets a run go on that a person, or a fault, has paused.
+func Resume(ctx context.Context, queue jobs.Queue, run jobs.Run) error {
+	if run.State == jobs.Cancelled {
+		return fmt.Errorf("run %s is cancelled; its command starts it anew", run.ID)
+	}
+	w := newWatch(queue, run.ID)
+	if _, err := w.update(ctx); err != nil {
+		return err
+	}
+	if !w.tally.seeded {
+		return fmt.Errorf("run %s was stopped while its pages were being queued; give its own command again", run.ID)
+	}
+	if _, err := queue.Add(ctx, run.ID, encode(outcome{Seeded: true})); err != nil {
+		return err
+	}
+	return queue.SetState(ctx, run.ID, jobs.Active)
+}
+
+// LastRun returns the newest finished run that fits a name, as for FindRun.
+func LastRun(ctx context.Context, store *storage.Store, name string) (last Summary, err error) {
+	collections, err := store.Collections(ctx)
+	if err != nil {
+		return last, err
+	}
+	for _, collection := range collections {
+		ids, err := store.Runs(ctx, collection)
+		if err != nil {
+			return last, err
+		}
+		for _, id := range slices.Backward(ids) {
+			if id < last.Run || collection != name && !strings.HasPrefix(id, name) {
+				continue
+			}
+			if s, err := ReadSummary(ctx, store, collection, id); err == nil {
+				last = s
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return last, err
+			}
+		}
+	}
+	if last.Run == "" {
+		return last, fmt.Errorf("%w is in the store at %s", ErrNoSuchRun, store.Locate(""))
+	}
+	return last, nil
+}
+
+// Retry is the work of doing a finished run's failed jobs again, and how many those are.
+func Retry(ctx context.Context, store *storage.Store, finished Summary) (*Work, int, error) {
+	listed, err := store.RunFile(ctx, finished.Collection, finished.Run, FailuresFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, 0, nil
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	w := &Work{identity: "retry " + finished.Run}
+	settings, err := store.RunFile(ctx, finished.Collection, finished.Run, specFile)
+	if err == nil {
+		err = json.Unmarshal(settings, &w.Spec)
+	}
+	if err != nil {
+		return nil, 0, fmt.Errorf("read the settings of run %s: %w", finished.Run, err)
+	}
+	w.Spec.Pages, w.Spec.RetryOf, w.Spec.Origin, w.Spec.Limit = true, finished.Run, "", 0
+	var tasks []task
+	keys := map[string]bool{}
+	for line := range bytes.Lines(listed) {
+		var f Failure
+		if err := json.Unmarshal(line, &f); err != nil {
+			return nil, 0, fmt.Errorf("read %s of run %s: %w", FailuresFile, finished.Run, err)
+		}
+		if f.Task != nil && f.Task.Kind != "" && !keys[f.Task.key()] {
+			keys[f.Task.key()], tasks = true, append(tasks, *f.Task)
+		}
+	}
+	w.seeds = slices.Values(tasks)
+	return w, len(tasks), nil
+}
