@@ -182,7 +182,7 @@ func (w *watcher) began(e *network.EventRequestWillBeSent) {
 	r := &request{url: e.Request.URL, kind: e.Type, frame: e.FrameID, loader: e.LoaderID, began: time.Now()}
 	r.key = cacheBuster.ReplaceAllString(r.url, "$1")
 	for _, part := range e.Request.PostDataEntries {
-		r.key += fmt.Sprint(part.Bytes)
+		r.key += string(part.Bytes)
 	}
 	opaque := e.Request.HasPostData && len(e.Request.PostDataEntries) == 0
 	r.ignored = !w.isMain(r) && !opaque && w.repeats[r.key] >= 2

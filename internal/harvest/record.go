@@ -60,7 +60,7 @@ func (j *job) recordSteps(ctx context.Context, v *view, result extractors.Values
 	v, err := j.steps(ctx, v, steps)
 	// One record's page may lack a control that others have.
 	if missing, ok := errors.AsType[missingError](err); ok && (j.run.stepsWorked.Load() || j.task.Guess) {
-		return nil, invalidError{missing.error}
+		return nil, invalidError(missing)
 	}
 	if err != nil {
 		return nil, err
