@@ -1,10 +1,12 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,11 +54,18 @@ func (t *Tab) Prepare(ctx context.Context, p *Page) (Prepared, error) {
 }
 
 func (t *Tab) prepare(ctx context.Context, out *Prepared) error {
+	first := out.Page
 	if err := t.dismissConsent(ctx, out); err != nil {
 		return err
 	}
 	if err := t.reveal(ctx, out); err != nil {
 		return err
+	}
+	// Some overlays wait for the first scroll.
+	if out.Consent == "" && out.Page != first {
+		if err := t.dismissConsent(ctx, out); err != nil {
+			return err
+		}
 	}
 	return t.unfold(ctx, out)
 }
@@ -99,12 +108,9 @@ func (t *Tab) dismissConsent(ctx context.Context, out *Prepared) error {
 	if err := t.runCapture(ctx, "", &done, "consent", false); err != nil || done == "" {
 		return err
 	}
-	if done == "found" {
-		if err := inFrames(ctx, t, out.Page, "consent", yes, func(_ foreignFrame, verb string) {
-			if verb != "" {
-				done = verb
-			}
-		}); err != nil {
+	if done == "found" || done == "framed" {
+		verb, err := t.consentInFrames(ctx, out.Page)
+		if done = cmp.Or(verb, done); err != nil || done == "framed" {
 			return err
 		}
 	}
@@ -124,6 +130,27 @@ func (t *Tab) dismissConsent(ctx context.Context, out *Prepared) error {
 	return t.resettle(ctx, out)
 }
 
+// consentInFrames answers in the frames that float over the page, and in no embedded player or map.
+func (t *Tab) consentInFrames(ctx context.Context, p *Page) (done string, err error) {
+	var floating []int
+	if err := t.runCapture(ctx, "", &floating, "floatingFrames"); err != nil {
+		return "", err
+	}
+	asked := &Page{foreign: slices.DeleteFunc(slices.Clone(p.foreign), func(f foreignFrame) bool {
+		return f.in.frame != "" || !slices.Contains(floating, f.in.index)
+	})}
+	var asking []int
+	err = inFrames(ctx, t, asked, "consent", yes, func(f foreignFrame, verb string) {
+		if verb != "" {
+			done, asking = verb, append(asking, f.in.index)
+		}
+	})
+	if err == nil && asking != nil {
+		err = t.runCapture(ctx, "", nil, "noteAsking", asking)
+	}
+	return done, err
+}
+
 type revealed struct {
 	Touched, Endless, Recycled bool
 	Height                     float64
@@ -136,11 +163,13 @@ func (t *Tab) reveal(ctx context.Context, out *Prepared) error {
 			return err
 		}
 		if round == 1 {
-			if err := inFrames(ctx, t, out.Page, "reveal", yes, func(_ foreignFrame, inner revealed) { r.Touched = r.Touched || inner.Touched }); err != nil {
+			if err := inFrames(ctx, t, out.Page, "reveal", yes, func(_ foreignFrame, inner revealed) {
+				r.Touched, r.Endless = r.Touched || inner.Touched, r.Endless || inner.Endless
+			}); err != nil {
 				return err
 			}
 		}
-		if !r.Touched {
+		if !r.Touched && round == 1 {
 			return nil
 		}
 		if r.Recycled && round == 1 {
@@ -154,12 +183,28 @@ func (t *Tab) reveal(ctx context.Context, out *Prepared) error {
 		grew := r.Height > 0 && height > r.Height+float64(t.options.Height)/8
 		if r.Endless || grew && round == maxGrowthRounds {
 			out.Warnings = append(out.Warnings, "the page goes on for as long as it is scrolled, or is too long to scroll through, so its end may be cut off or not loaded")
+			grew = false
+		}
+		if err != nil {
 			return err
 		}
-		if err != nil || !grew {
-			return err
+		if !grew {
+			return t.rewind(ctx, out)
 		}
 	}
+}
+
+// rewind takes the snapshot again if the page had hidden parts, so that its text has all that its pictures have.
+func (t *Tab) rewind(ctx context.Context, out *Prepared) error {
+	var changed bool
+	if err := t.runCapture(ctx, "", &changed, "rewind"); err != nil {
+		return err
+	}
+	err := inFrames(ctx, t, out.Page, "rewind", yes, func(_ foreignFrame, inner bool) { changed = changed || inner })
+	if err != nil || !changed {
+		return err
+	}
+	return t.resettle(ctx, out)
 }
 
 type unfolded struct {
@@ -170,12 +215,13 @@ type unfolded struct {
 
 func (t *Tab) unfold(ctx context.Context, out *Prepared) error {
 	// Each frame's height, by the frame that holds it and its place there.
-	heights := map[cdp.FrameID]map[string]float64{"": {}}
+	cut, heights := 0, map[cdp.FrameID]map[string]float64{"": {}}
 	for _, f := range out.Page.foreign {
 		heights[f.id] = map[string]float64{}
 	}
 	if err := inFrames(ctx, t, out.Page, "unfold", func(f foreignFrame) map[string]float64 { return heights[f.id] }, func(f foreignFrame, u unfolded) {
 		heights[f.in.frame][strconv.Itoa(f.in.index)] = u.Height
+		cut += u.Cut
 	}); err != nil {
 		return err
 	}
@@ -183,8 +229,8 @@ func (t *Tab) unfold(ctx context.Context, out *Prepared) error {
 	if err := t.runCapture(ctx, "", &u, "unfold", heights[""]); err != nil {
 		return err
 	}
-	if u.Cut > 0 {
-		out.Warnings = append(out.Warnings, fmt.Sprintf("%d scrolling parts of the page could not be opened out, and are cut off as on screen", u.Cut))
+	if cut += u.Cut; cut > 0 {
+		out.Warnings = append(out.Warnings, fmt.Sprintf("%d scrolling parts of the page could not be opened out, and are cut off as on screen", cut))
 	}
 	// A frameset is always as large as the window.
 	if t.frameset = u.Frameset; u.Frameset {

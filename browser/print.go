@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"html"
 	"math"
+	"strings"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	cdpio "github.com/chromedp/cdproto/io"
@@ -14,12 +16,18 @@ import (
 const (
 	maxPDFBytes = 256 << 20
 	maxPDFPages = 5000
+	// A long page gets more time to print.
+	pixelsPerSecond = 2000
+	maxPrintTime    = 3 * time.Minute
 	// PDF allows no side of a page past 200 inches, and Chrome no scale under a tenth.
 	maxPaper      = 199.0
 	minScale      = 0.1
 	pixelsPerInch = 96
 	margin        = 0.3 // inches
 	footerMargin  = 0.55
+
+	marginBoxes = `top-left-corner top-left top-center top-right top-right-corner right-top right-middle right-bottom
+		bottom-right-corner bottom-right bottom-center bottom-left bottom-left-corner left-bottom left-middle left-top`
 )
 
 // Print says how to make a PDF. The zero value is A4 in screen styles.
@@ -55,6 +63,11 @@ func (t *Tab) PDF(ctx context.Context, p Print) (pdf []byte, cut string, err err
 		// A page too wide for the smallest scale gets wider paper.
 		p.Width = min(max(p.Width, area.Width*minScale/pixelsPerInch+2*margin), maxPaper)
 		params.Scale = min(max((p.Width-2*margin)*pixelsPerInch/area.Width, minScale), 2)
+		// Chrome rounds the paper to whole points and pixels, which must leave the window's width as it is for media queries.
+		window := float64(t.options.Width)
+		if exact := math.Floor(window*params.Scale/4) * 4 / window; exact >= minScale {
+			params.Scale = exact
+		}
 		// A frameset is printed on one sheet, whatever its height.
 		if t.frameset {
 			p.Height = min(max(p.Height, area.Height*params.Scale/pixelsPerInch+margin+foot), maxPaper)
@@ -66,11 +79,14 @@ func (t *Tab) PDF(ctx context.Context, p Print) (pdf []byte, cut string, err err
 		if area.Width*params.Scale/pixelsPerInch > p.Width {
 			cut = fmt.Sprintf("the PDF is cut off at the right, since the page is %.0f pixels wide", area.Width)
 		}
-		// The page's own @page rules belong to its print styles.
-		side := func(inches float64) string { return fmt.Sprintf("%.3fpx ", inches*pixelsPerInch/params.Scale) }
-		if err := t.runCapture(ctx, "", nil, "paper", "@page {size: auto !important; margin: "+side(margin)+side(margin)+side(foot)+"!important}"); err != nil {
+		if err := t.runCapture(ctx, "", nil, "paper", pageRule(p, foot), area.Width); err != nil {
 			return nil, "", err
 		}
+		defer func() { _ = t.runCapture(ctx, "", nil, "unpaper") }()
+		// Media queries see the paper that is asked for here, and the layout the one in the rule.
+		p.Width, p.Height = (window*params.Scale-0.01)/pixelsPerInch, (float64(t.options.Height)*params.Scale-0.01)/pixelsPerInch
+		params.PreferCSSPageSize = new(true)
+		params.MarginTop, params.MarginLeft, params.MarginRight, params.MarginBottom = new(0.0), new(0.0), new(0.0), new(0.0)
 	}
 	params.PaperWidth, params.PaperHeight = p.Width, p.Height
 	if media != t.media {
@@ -80,12 +96,22 @@ func (t *Tab) PDF(ctx context.Context, p Print) (pdf []byte, cut string, err err
 		}
 		t.media = media
 	}
-	printed, err := callWithin(ctx, t, t.target, renderTime, page.PrintToPDF, params)
+	printed, err := callWithin(ctx, t, t.target, min(renderTime+time.Duration(area.Height/pixelsPerSecond)*time.Second, maxPrintTime), page.PrintToPDF, params)
 	if err != nil {
 		return nil, "", err
 	}
 	pdf, err = t.drain(ctx, printed.Stream)
 	return pdf, cut, err
+}
+
+// pageRule overrules the page's own @page rules, which belong to its print styles.
+func pageRule(p Print, foot float64) string {
+	var boxes strings.Builder
+	for name := range strings.FieldsSeq(marginBoxes) {
+		boxes.WriteString("@" + name + " {content: none !important}")
+	}
+	return fmt.Sprintf("@page {size: %.4fin %.4fin !important; margin: %gin %[3]gin %gin !important; padding: 0 !important; border: 0 !important; %s}",
+		p.Width, p.Height, margin, foot, &boxes)
 }
 
 func (t *Tab) drain(ctx context.Context, stream cdpio.StreamHandle) (content []byte, err error) {

@@ -26,9 +26,10 @@ const (
 	// A taller page is taken in tiles, since Chrome's surfaces are limited and each is held in memory.
 	// Chrome paints the whole page for each, so they grow as long as they stay light.
 	firstTilePixels = 8 << 20
-	maxTilePixels = 32 << 20
-	tileBytes = 6 << 20
-	renderTime = 60 * time.Second
+	maxTilePixels   = 32 << 20
+	tileBytes       = 6 << 20
+	// Two tries at a page that hangs fit in two minutes.
+	renderTime = 45 * time.Second
 )
 
 // A Shot says what to take a screenshot of. The zero value is the whole page, as PNG.
@@ -105,6 +106,15 @@ func (t *Tab) area(ctx context.Context, s Shot) (box, error) {
 			return box{}, err
 		}
 		size := metrics.CSSContentSize
+		if size.Width > float64(t.options.Width) {
+			var hidden bool
+			if err := t.runCapture(ctx, "", &hidden, "sidesHidden"); err != nil {
+				return box{}, err
+			}
+			if hidden {
+				size.Width = 0
+			}
+		}
 		return box{0, 0, max(math.Ceil(size.Width), float64(t.options.Width)), max(math.Ceil(size.Height), float64(t.options.Height))}, nil
 	}
 	var b box

@@ -1,6 +1,6 @@
 // Brings all of a page into view for its renditions.
 {
-  const MAX_GROWTHS = 12, MAX_STEPS = 200, SCROLL_TIME = 12000, MAX_PANES = 100, MAX_HEIGHT = 1e6;
+  const MAX_GROWTHS = 12, MAX_STEPS = 600, SCROLL_TIME = 15000, MAX_PANES = 100, MAX_SIGHTS = 5000, MAX_HEIGHT = 1e6;
 
   /** Every element, in shadow roots and frames of the same origin too. @param {Document|ShadowRoot} root @returns {Element[]} */
   dredge.everything = (root = document, all = []) => {
@@ -12,30 +12,109 @@
     return all;
   };
 
-  /** @type {Array<[Element, ?string]>} each restyled element's own style, to be put back */
-  let restyled = [];
+  /** @type {Array<() => void>} what puts each change back */
+  const undo = [];
 
   /** @param {Element} e @param {Record<string, string>} styles */
   dredge.force = (e, styles) => {
-    restyled.push([e, e.style.cssText]);
+    const own = e.style.cssText;
+    undo.push(() => e.style.cssText = own);
     for (const name in styles) e.style.setProperty(name, styles[name], 'important');
   };
 
-  /** Undoes the restyling, for a page that is used again. */
-  dredge.restore = () => {
-    for (const [e, text] of restyled.reverse()) e.style.cssText = text;
-    restyled = [];
+  /** Undoes the restyling, for a page that is used again. @param {number} kept how many of the first changes stay */
+  dredge.restore = (kept = 0) => {
+    while (undo.length > kept) undo.pop()();
   };
 
   const isRoot = (/** @type {Element} */ e) => e === e.ownerDocument.documentElement || e === e.ownerDocument.scrollingElement;
   const scrolls = (/** @type {string} */ overflow) => overflow === 'auto' || overflow === 'scroll';
+  // Pages that move their content by script hold it in a box that fills the window and hides the rest.
+  const stage = (/** @type {Element} */ e) => e.clientHeight === innerHeight && e.clientWidth === innerWidth && e.scrollHeight > 1.5 * innerHeight
+    && (getComputedStyle(e).position === 'fixed' || document.documentElement.scrollHeight <= innerHeight) && getComputedStyle(e).overflowY === 'hidden' && e.innerText?.trim();
   const pane = (/** @type {Element} */ e) => e.scrollHeight > e.clientHeight + 4 && e.clientHeight > 30 && !isRoot(e)
-    && e.localName !== 'select' && scrolls(getComputedStyle(e).overflowY) && e.checkVisibility({visibilityProperty: true, opacityProperty: true});
+    && e.localName !== 'select' && (scrolls(getComputedStyle(e).overflowY) || stage(e)) && !unseen(e);
   const unseen = (/** @type {Element} */ e) => !e.checkVisibility({visibilityProperty: true, opacityProperty: true});
 
   /** @type {Set<Element>} parts that showed only while they were in view */
   const revealed = new Set();
   let growths = 0;
+
+  /** @typedef {{distance: number, look: ?string, style: string, children: Node[], text: number}} Sight An element when it was nearest to the middle of the window. */
+  /** @type {Map<Element, ?Sight>} the elements that changed while the page was scrolled */
+  const sights = new Map();
+  const changes = new MutationObserver(records => {
+    for (const {target} of records) if (target.style && !sights.has(target) && sights.size < MAX_SIGHTS) sights.set(target, null);
+  });
+
+  /** @param {Element} e @returns {number} how far it lies from the middle of the window, or Infinity if it is out of view */
+  function distance(e) {
+    const box = (e.getClientRects().length ? e : dredge.parent(e) ?? e).getBoundingClientRect(), height = e.ownerDocument.defaultView?.innerHeight;
+    return box.bottom > 0 && box.top < height ? Math.abs(box.top + box.bottom - height) / 2 : Infinity;
+  }
+
+  function look() {
+    for (const [e, best] of sights) {
+      const now = distance(e);
+      if (now < Infinity && now <= (best?.distance ?? now)) {
+        sights.set(e, {distance: now, look: e.getAttribute('class'), style: e.style.cssText, children: [...e.childNodes], text: e.textContent.length});
+      }
+    }
+  }
+
+  /** Gives e the state that it had in view. @param {Element} e @param {Sight} sight */
+  function recall(e, sight) {
+    const look = e.getAttribute('class'), children = [...e.childNodes];
+    if (look !== sight.look || e.style.cssText !== sight.style) {
+      dredge.force(e, {});
+      undo.push(() => e.setAttribute('class', look ?? ''));
+      e.setAttribute('class', sight.look ?? '');
+      e.style.cssText = sight.style;
+    }
+    if (sight.children.some(n => !n.isConnected) && (e.textContent.length < sight.text / 2 || children.length === 0)) {
+      undo.push(() => e.replaceChildren(...children));
+      e.replaceChildren(...sight.children);
+    }
+  }
+
+  /** Scrolls back to the top, and shows again what the page hides once it is out of view. @returns {Promise<boolean>} whether there was any */
+  dredge.rewind = async () => {
+    const scrolled = dredge.everything().filter(e => e.scrollTop !== 0 && (isRoot(e) || pane(e)));
+    for (const e of scrolled) e.scrollTo({top: 0, behavior: 'instant'});
+    if (scrolled.length) {
+      await dredge.frame();
+      await dredge.rest(1500);
+    }
+    changes.disconnect();
+    const before = undo.length;
+    // What the first screen shows stays as it is there: scrolling fades it, or shrinks a header.
+    const below = (/** @type {Element} */ e) => {
+      const box = e.getBoundingClientRect(), height = e.ownerDocument.defaultView?.innerHeight;
+      return distance(e) === Infinity || box.top > height / 2 && (box.bottom > height || unseen(e));
+    };
+    for (const [e, sight] of [...sights].filter(([e, sight]) => sight && e.isConnected && below(e))) {
+      if (!/fixed|sticky/.test(getComputedStyle(e).position)) recall(e, sight);
+    }
+    if (undo.length > before) finishAnimations();
+    for (const e of revealed) {
+      if (e.isConnected && unseen(e) && distance(e) === Infinity && !sights.get(e)) dredge.force(e, {transition: 'none', animation: 'none', opacity: '1', visibility: 'visible', transform: 'none'});
+    }
+    sights.clear();
+    revealed.clear();
+    return undo.length > before;
+  };
+
+  /** Brings animations to their end, and those that follow the scroll position to where they show their element. */
+  function finishAnimations() {
+    for (const a of dredge.windows().flatMap(view => view.document.getAnimations())) {
+      if (a.timeline?.subject && a.effect?.target && !a.effect.pseudoElement) {
+        const {offset, computedOffset, easing, composite, ...styles} = a.effect.getKeyframes().findLast(frame => frame.opacity !== '0') ?? {};
+        dredge.force(a.effect.target, {animation: 'none', ...Object.fromEntries(Object.entries(styles).map(([name, value]) => [name.replace(/[A-Z]/g, '-$&').toLowerCase(), value]))});
+      } else if (a instanceof CSSTransition || a.playState === 'running' && a.playbackRate && a.effect?.getComputedTiming().endTime <= 3000) {
+        a.finish();
+      }
+    }
+  }
 
   /**
    * Loads what a page holds back until it is scrolled to.
@@ -54,21 +133,32 @@
     for (const s of scrollers.filter(s => s && s.scrollHeight > s.clientHeight + 4)) {
       touched = true;
       const hidden = all.filter(e => e.offsetHeight > 0 && unseen(e) && !unseen(dredge.parent(e) ?? e) && getComputedStyle(e).position !== 'fixed').slice(0, 2000);
-      const text = s.textContent.length, first = s.textContent.slice(0, 2000);
+      const text = s.textContent.length, rows = all.filter(e => e.offsetHeight > 0 && e.parentElement?.childElementCount >= 5 && s.contains(e));
+      if (s !== root) (isRoot(s) ? s.ownerDocument.defaultView.frameElement : s)?.scrollIntoView({block: 'nearest', behavior: 'instant'});
+      else if (top !== window) s.scrollIntoView({behavior: 'instant'});
+      changes.observe(s, {subtree: true, childList: true, attributeFilter: ['class', 'style']});
       for (let steps = 0, top = -1; s.scrollTop > top; steps++) {
-        if (endless = steps > MAX_STEPS || growths > MAX_GROWTHS || performance.now() - began > SCROLL_TIME) break;
-        const height = s.scrollHeight;
+        if (endless ||= steps > MAX_STEPS || growths > MAX_GROWTHS || performance.now() - began > SCROLL_TIME) break;
+        const height = s.scrollHeight, leisure = performance.now() - began < SCROLL_TIME / 3;
         top = s.scrollTop;
-        s.scrollBy({top: Math.max(s.clientHeight * 0.9, 200), behavior: 'instant'});
+        // A part may show only in the middle of the window, or only once scrolling has paused.
+        dredge.mark();
+        s.scrollBy({top: Math.max(Math.min(s.clientHeight, innerHeight) * (leisure && (sights.size || hidden.length) ? 0.5 : 0.9), 100), behavior: 'instant'});
         await dredge.frame();
-        if (s.scrollHeight > height + s.clientHeight / 2 && s.textContent.length > text) growths++;
+        if (leisure) {
+          finishAnimations();
+          await dredge.rest(300);
+        }
+        if (s.scrollHeight > height + s.clientHeight / 2 && s.textContent.length > text && top + 3 * s.clientHeight > height) growths++;
+        look();
         for (const e of hidden) {
-          if (!unseen(e) || e.getAnimations().length) revealed.add(e);
+          if ((!unseen(e) || e.getAnimations().length) && distance(e) < Infinity) revealed.add(e);
         }
       }
       // Some loaders act only once scrolling has paused.
       await dredge.rest(1000);
-      recycled ||= s !== root && s.scrollHeight > 3 * s.clientHeight && s.textContent.length < 2 * text && s.textContent.slice(0, 2000) !== first;
+      look();
+      recycled ||= s.scrollHeight > 3 * s.clientHeight && s.textContent.length < 2 * text && rows.filter(e => !e.isConnected).length >= 5;
     }
     return {touched, endless, recycled, height: scrollers.reduce((sum, s) => sum + (s?.scrollHeight ?? 0), 0)};
   };
@@ -77,17 +167,39 @@
   dredge.extent = () => [...dredge.windows().map(view => view.document.scrollingElement), ...dredge.everything().filter(pane).slice(0, 10)]
     .reduce((sum, s) => sum + (s?.scrollHeight ?? 0), 0);
 
+  /** @param {Element} e @param {number} height inside its borders */
+  function stretch(e, height) {
+    const style = getComputedStyle(e), edges = style.boxSizing === 'border-box' ? e.offsetHeight - e.clientHeight : -parseFloat(style.paddingTop) - parseFloat(style.paddingBottom);
+    dredge.force(e, {'min-height': Math.min(height + edges, MAX_HEIGHT) + 'px'});
+  }
+
+  /** @param {Element} e @returns {?Element} the positioned box that holds it, or null for the window */
+  const holder = e => e.offsetParent && (e.offsetParent.localName !== 'body' || getComputedStyle(e.offsetParent).position !== 'static') ? e.offsetParent : null;
+
+  /** How far the page reaches below a pane that is laid out against the window. */
+  let floor = 0;
+  /** @type {Set<Element>} */
+  const grown = new Set();
+
   /** Makes e as tall as its content, and its ancestors with it. A min-height overrules max-height and flex alike. @param {Element} e @param {number} height */
   dredge.grow = (e, height) => {
     const line = [];
-    for (let at = dredge.parent(e); at && at.ownerDocument === e.ownerDocument; at = dredge.parent(at)) line.push([at, at.scrollHeight - at.clientHeight]);
-    const stretch = (/** @type {Element} */ box, /** @type {number} */ inner) => {
-      const style = getComputedStyle(box), edges = style.boxSizing === 'border-box' ? box.offsetHeight - box.clientHeight : -parseFloat(style.paddingTop) - parseFloat(style.paddingBottom);
-      dredge.force(box, {'min-height': Math.min(inner + edges, MAX_HEIGHT) + 'px'});
-    };
-    stretch(e, height);
-    for (const [at, hiddenBefore] of line) {
-      if (!isRoot(at) && at.scrollHeight - at.clientHeight > hiddenBefore + 1) stretch(at, at.scrollHeight);
+    for (let at = e; at && at.ownerDocument === e.ownerDocument && !isRoot(at); at = dredge.parent(at)) line.push({at, hidden: at.scrollHeight - at.clientHeight, was: at.clientHeight, needs: 0});
+    line[0].needs = height;
+    for (const [i, {at, hidden, was, needs}] of line.entries()) {
+      const wanted = Math.max(needs, at.scrollHeight - at.clientHeight > hidden + 1 ? at.scrollHeight : 0), position = getComputedStyle(at).position;
+      const bottom = at.getBoundingClientRect().bottom;
+      if (wanted > at.clientHeight) stretch(at, wanted);
+      if (at.clientHeight > was && !/^(iframe|textarea)$/.test(at.localName)) grown.add(at);
+      // A box out of the flow pushes nothing down, so its holder grows by as much, and takes a bar at its foot along.
+      if (at.clientHeight > was && (position === 'absolute' || position === 'fixed')) {
+        const outer = line.find(link => link.at === holder(at));
+        if (outer) outer.needs = outer.was + at.clientHeight - was;
+        else if (at.ownerDocument === document && was > innerHeight / 2) floor = Math.max(floor, at.getBoundingClientRect().bottom + Math.max(innerHeight - bottom, 0));
+      } else if (line[i + 1] && /flex column/.test(['display', 'flexDirection'].map(name => getComputedStyle(line[i + 1].at)[name]).join(' '))) {
+        // A column of a set height would squeeze its other parts to make room.
+        line[i + 1].needs = Math.max(line[i + 1].needs, line[i + 1].was + at.clientHeight - was);
+      }
     }
   };
 
@@ -122,26 +234,39 @@
     return true;
   }
 
-  /** Pins what is fixed to the window to the page instead, so that it shows once. @param {Element[]} fixed */
-  function unfix(fixed) {
-    const boxes = fixed.map(e => e.getBoundingClientRect()), root = document.documentElement;
-    const bottom = Math.max(root.scrollHeight, ...boxes.map(box => box.top < innerHeight ? box.bottom : 0));
-    fixed.forEach((e, i) => {
-      const box = boxes[i];
-      if (box.right <= 0 || box.left >= innerWidth || box.bottom <= 0 || box.top >= innerHeight) {
-        if (box.width && box.height) dredge.force(e, {display: 'none'});
-        return;
-      }
-      const backdrop = box.width >= innerWidth && box.height >= innerHeight && !e.textContent.trim();
-      const footer = box.top > innerHeight / 2 && box.bottom <= innerHeight + 1;
+  /** Pins what is laid out against the window to the page instead, so that it shows once and a bar at the foot covers nothing. @param {Element[]} loose */
+  function unfix(loose) {
+    const root = document.documentElement, boxes = loose.map(e => e.getBoundingClientRect());
+    const fixed = loose.map(e => getComputedStyle(e).position === 'fixed');
+    const bottom = Math.max(floor, root.scrollHeight, ...boxes.map(box => box.top < innerHeight ? box.bottom : 0));
+    const footer = boxes.map((box, i) => (fixed[i] || floor > 0) && box.top > innerHeight / 2 && box.top < innerHeight && box.bottom <= innerHeight + 1);
+    const sizes = loose.map(e => [e.offsetWidth ?? e.clientWidth, e.offsetHeight ?? e.clientHeight]);
+    // Page breaks push a PDF's text down, so a footer keeps its distance from the foot of the page and not from its head.
+    const rooted = footer.includes(true) && bottom > innerHeight;
+    if (rooted) {
+      if (getComputedStyle(root).height === innerHeight + 'px' && document.body.offsetHeight <= innerHeight) stretch(document.body, document.body.offsetHeight);
+      dredge.force(root, {position: 'relative', height: 'auto', 'min-height': bottom + 'px', 'box-sizing': 'border-box'});
+    }
+    const moved = loose.map((e, i) => {
+      const box = boxes[i], [width, height] = sizes[i];
+      if (!fixed[i] && !rooted) return false;
+      if (fixed[i] && (box.right <= 0 || box.left >= innerWidth || box.bottom <= 0 || box.top >= innerHeight) && box.width && box.height) return dredge.force(e, {display: 'none'});
+      const backdrop = fixed[i] && box.width >= innerWidth && box.height >= innerHeight && !e.textContent.trim();
       dredge.force(e, {
-        position: 'absolute', inset: '0 auto auto 0', transition: 'none', 'box-sizing': 'border-box',
-        width: e.offsetWidth + 'px', height: (backdrop ? bottom : e.offsetHeight) + 'px', ...(backdrop && {'max-height': 'none'}),
+        position: 'absolute', inset: footer[i] ? 'auto auto 0 0' : '0 auto auto 0', transition: 'none', 'box-sizing': 'border-box',
+        width: Math.max(width, box.width < width + 1 ? box.width : 0) + 'px', height: (backdrop ? bottom : height) + 'px', ...(backdrop && {'max-height': 'none'}),
       });
-      const now = e.getBoundingClientRect();
-      dredge.force(e, {top: box.top + (footer ? bottom - innerHeight : 0) - now.top + 'px', left: box.left - now.left + 'px'});
+      return true;
+    });
+    loose.map(e => e.getBoundingClientRect()).forEach((now, i) => {
+      const box = boxes[i], down = box.top + (footer[i] ? bottom - innerHeight : 0) - now.top;
+      if (moved[i]) dredge.force(loose[i], {left: box.left - now.left + 'px', ...footer[i] ? {bottom: -down + 'px'} : {top: down + 'px'}});
     });
   }
+
+  let sidesHidden = false;
+  /** @returns {boolean} whether the page keeps what lies beside the window from view, as it does with a closed menu */
+  dredge.sidesHidden = () => sidesHidden;
 
   /**
    * Opens out all that scrolls.
@@ -150,20 +275,22 @@
    */
   dredge.unfold = async frames => {
     for (const index in frames) dredge.needs.set(dredge.elements[index], frames[index]);
-    let scrolled = false, cut = 0;
-    const all = dredge.everything(), before = restyled.length;
+    let cut = floor = 0;
+    grown.clear();
+    const before = undo.length, scrolled = scrollY > 0;
+    await dredge.rewind();
+    finishAnimations();
+    const all = dredge.everything(), loose = [], sticky = [], parallax = [];
     for (const e of all) {
-      if (e.scrollTop === 0 || !isRoot(e) && !pane(e)) continue;
-      e.scrollTo({top: 0, behavior: 'instant'});
-      scrolled = true;
+      if (!e.style) continue;
+      const {position, backgroundAttachment} = getComputedStyle(e);
+      if (position === 'sticky') sticky.push(e);
+      if ((position === 'fixed' || position === 'absolute') && e.ownerDocument === document && e.offsetParent !== undefined && !holder(e) && e.checkVisibility()) loose.push(e);
+      if (backgroundAttachment.includes('fixed') && !/^(html|body)$/.test(e.localName)) parallax.push(e);
     }
-    if (scrolled) {
-      await dredge.frame();
-      await dredge.rest(1500);
-    }
-    for (const e of revealed) {
-      if (unseen(e) || e.getAnimations().length) dredge.force(e, {transition: 'none', animation: 'none', opacity: '1', visibility: 'visible', transform: 'none'});
-    }
+    // A bar that sticks to the foot of the window lies over the text there, and a fixed background is painted only inside the window.
+    for (const e of sticky) dredge.force(e, {position: 'relative', inset: 'auto'});
+    for (const e of parallax) dredge.force(e, {'background-attachment': 'scroll'});
     // Inner ones come first, and all are measured before any is changed, which would cost a layout each.
     const inView = (/** @type {Element} */ e) => e.getBoundingClientRect().right > 0 && e.getBoundingClientRect().left < Math.max(innerWidth, document.documentElement.scrollWidth);
     const wide = all.filter(e => e.scrollWidth > e.clientWidth + 4 && e.clientWidth > 30 && !isRoot(e) && !/^(select|textarea|input)$/.test(e.localName) && scrolls(getComputedStyle(e).overflowX) && !unseen(e));
@@ -175,14 +302,16 @@
     cut += Math.max(tall.length - MAX_PANES, 0) + wide.filter(e => !widen(e)).length;
     const frameset = document.body?.localName === 'frameset';
     if (!frameset && document.body) {
+      sidesHidden = [document.documentElement, document.body].some(e => /hidden|clip/.test(getComputedStyle(e).overflowX) && !/hidden|clip/.test(getComputedStyle(e).overflowY))
+        && !all.some(e => e.localName === 'table' && e.offsetWidth > innerWidth);
       // A page that forbids scrolling prints only its first screen.
       for (const e of [document.documentElement, document.body]) {
         const style = getComputedStyle(e);
-        if (style.overflowY !== 'visible' && e.scrollHeight > Math.min(e.clientHeight, innerHeight)) dredge.force(e, {'overflow-y': 'visible', 'overflow-x': /hidden|clip/.test(style.overflowX) ? 'clip' : 'visible'});
+        if (style.overflowY !== 'visible' && Math.max(e.scrollHeight, floor) > Math.min(e.clientHeight, innerHeight)) dredge.force(e, {'overflow-y': 'visible', 'overflow-x': /hidden|clip/.test(style.overflowX) ? 'clip' : 'visible'});
       }
-      if (top === window) unfix(all.filter(e => e.ownerDocument === document && e.style && getComputedStyle(e).position === 'fixed' && e.checkVisibility()));
+      if (top === window) unfix(loose);
     }
-    return {height: contentHeight(document), frameset, cut, touched: scrolled || restyled.length > before};
+    return {height: contentHeight(document), frameset, cut, touched: scrolled || undo.length > before};
   };
 
   /** @param {number} index @returns {{x: number, y: number, width: number, height: number}} an element's place on the page */
@@ -198,10 +327,58 @@
     return {x, y, width, height};
   };
 
-  /** Overrules the page's own paper size and margins. @param {string} rule */
-  dredge.paper = rule => {
-    const sheet = new CSSStyleSheet();
+  // A PDF takes its sheet for the window. These are the lengths that pages give in vh or vw.
+  const LENGTHS = ['height', 'min-height', 'max-height', 'width', 'max-width', 'padding-top', 'padding-bottom', 'margin-top', 'margin-bottom', 'top', 'font-size', 'line-height'];
+  const BREAK_SLACK = 0.03;
+  let beforePaper = 0;
+
+  /** Keeps the screen's layout on paper, and overrules the page's own paper size and margins. @param {string} rule @param {number} width of the page */
+  dredge.paper = (rule, width) => {
+    beforePaper = undo.length;
+    const sheet = new CSSStyleSheet(), root = document.documentElement, pins = [];
     sheet.replaceSync(rule);
     document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
+    undo.push(() => document.adoptedStyleSheets = document.adoptedStyleSheets.filter(other => other !== sheet));
+    if (!document.body || document.body.localName === 'frameset') return;
+    const body = getComputedStyle(document.body), leftward = body.direction === 'rtl', shift = leftward ? Math.max(width - innerWidth, 0) : 0;
+    for (const e of dredge.everything()) {
+      if (e.ownerDocument !== document || !e.style || !(leftward || sidesHidden || e.offsetHeight >= 40 || e.offsetHeight === undefined && e.clientHeight >= 40 || e === root)) continue;
+      const computed = e.computedStyleMap(), used = getComputedStyle(e), styles = {};
+      for (const name of LENGTHS) {
+        const length = computed.get(name);
+        if (length.unit === 'px' && Math.abs(length.value) >= 40) styles[name] = length.toString();
+      }
+      const relative = (/** @type {string} */ name) => computed.get(name).toString().includes('%');
+      if (e === root || document.compatMode === 'BackCompat' && (e === document.body || e.parentElement === document.body)) {
+        if (relative('height')) styles.height = used.height;
+        if (relative('min-height')) styles['min-height'] = computed.get('min-height').value * innerHeight / 100 + 'px';
+      }
+      if (e === root) styles.width = used.width;
+      if (used.position === 'absolute' && e.offsetParent && !holder(e)) {
+        Object.assign(styles, {left: used.left, width: used.width});
+        if (getComputedStyle(root).position === 'static') Object.assign(styles, {left: parseFloat(used.left) + shift + 'px', right: 'auto', top: used.top, height: used.height});
+        if (sidesHidden && e.getBoundingClientRect().left >= innerWidth) styles.display = 'none';
+      }
+      if (used.display === 'grid' && computed.get('grid-template-rows').toString().includes('px')) styles['grid-template-rows'] = computed.get('grid-template-rows').toString();
+      // A tall frame in a line of text is followed by a blank sheet.
+      if (e.localName === 'iframe' && used.display === 'inline' && e.offsetHeight > 2 * innerHeight) styles.display = 'block';
+      // Page breaks push text down, past the height that it needed on screen.
+      if (grown.has(e)) {
+        Object.assign(styles, {'overflow-y': 'visible', 'overflow-x': used.overflowX === 'visible' ? 'visible' : 'clip', 'max-height': 'none', height: 'auto'});
+        if (used.display === 'block') styles.display = 'flow-root';
+        if (getComputedStyle(dredge.parent(e)).flexDirection === 'column') styles['flex-basis'] = 'auto';
+      }
+      if (e === root ? floor > 0 : grown.has(e) && [...grown].some(inner => holder(inner) === e && getComputedStyle(inner).position === 'absolute')) {
+        styles['min-height'] = e.scrollHeight * (1 + BREAK_SLACK) + 'px';
+      }
+      if (Object.keys(styles).length) pins.push([e, styles]);
+    }
+    // Chrome shrinks a sheet to fit even what the page hides beside the window.
+    if (sidesHidden && document.body.offsetWidth > innerWidth - 20) pins.push([root, {'overflow-x': 'clip', 'overflow-y': 'visible'}], [document.body, {'overflow-x': 'clip', 'overflow-y': 'visible'}]);
+    // Chrome prints a scaled right-to-left page off the sheet. Containment keeps the body's direction from the sheet.
+    if (leftward) pins.push([document.body, {direction: 'rtl'}], [root, {direction: 'ltr', contain: 'style', 'margin-left': shift + 'px'}]);
+    for (const [e, styles] of pins) dredge.force(e, styles);
   };
+
+  dredge.unpaper = () => dredge.restore(beforePaper);
 }
