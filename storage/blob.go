@@ -9,13 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dredgehq/dredge/storage/internal/disk"
 )
 
 // A blob moves up through these sizes of buffer, and past the last to a file.
 var (
-	bufferSizes = [...]int{32 << 10, 256 << 10, 1 << 20}
+	bufferSizes = [...]int{32 << 10, 128 << 10, 256 << 10, 1 << 20}
 	bufferPools [len(bufferSizes)]sync.Pool
 )
 
@@ -24,14 +25,24 @@ type buffer struct {
 	bytes []byte
 }
 
+// maxBuffered is the memory that all open blobs may hold together. Past it even
+// small ones go to files, as for a record with hundreds of pictures.
+const maxBuffered = 40 << 20
+
+var buffered atomic.Int64
+
 func takeBuffer(class int) *buffer {
+	buffered.Add(int64(bufferSizes[class]))
 	if b, ok := bufferPools[class].Get().(*buffer); ok {
 		return b
 	}
 	return &buffer{class, make([]byte, bufferSizes[class])}
 }
 
-func (b *buffer) release() { bufferPools[b.class].Put(b) }
+func (b *buffer) release() {
+	buffered.Add(-int64(len(b.bytes)))
+	bufferPools[b.class].Put(b)
+}
 
 // A Blob is content that has been read to its end and hashed. Whoever staged
 // it closes it; Save and PutWARC do not.
@@ -73,12 +84,12 @@ func (s *Store) fill(b *Blob, r io.Reader) error {
 		b.size += int64(n)
 		full := held == len(c.memory.bytes) && !ended
 		switch {
-		case full && c.memory.class+1 < len(bufferSizes):
+		case full && c.memory.class+1 < len(bufferSizes) && buffered.Load() < maxBuffered:
 			larger := takeBuffer(c.memory.class + 1)
 			copy(larger.bytes, c.memory.bytes)
 			c.memory.release()
 			c.memory = larger
-		case full || ended && c.file != nil:
+		case full || ended && (c.file != nil || buffered.Load() > maxBuffered):
 			if err := s.spill(c, held); err != nil {
 				// A spool that cannot be written is this machine's trouble, whatever the cause.
 				return fmt.Errorf("%w: hold a download in a temporary file: %w", ErrUnavailable, err)
