@@ -20,6 +20,7 @@ const (
 // trust holds what a worker has proved, in one run, about doing without Chrome.
 type trust struct {
 	backgrounds atomic.Bool  // a picture was found to be a CSS background
+	authChecked atomic.Bool  // the site has taken --auth
 	vainLogIns  atomic.Int32 // those that were needed again before anything had been read
 
 	mu      sync.Mutex

@@ -42,8 +42,9 @@ func (j *job) admit(ctx context.Context) error {
 		return nil
 	}
 	v.net.DropTicket()
-	var err error
+	err := j.checkAuth(ctx)
 	switch {
+	case err != nil:
 	case len(r.recipe.Session.Steps) == 0:
 		err = j.callAtStart(ctx)
 	case len(r.recipe.Secrets) == 0:
@@ -245,8 +246,8 @@ func (j *job) logInWarily(ctx context.Context) error {
 	if !r.loginWorked.Load() || j.visitor.proven {
 		r.login.Lock()
 		defer r.login.Unlock()
-		if refused, ok := errors.AsType[refusedLogIn](r.loginFailed); ok && time.Since(refused.at) < logInRest {
-			return refused.error
+		if err := r.recentRefusal(); err != nil {
+			return err
 		}
 		err := j.logInAgain(ctx)
 		if r.loginWorked.Store(err == nil); is[stopError](err) {
@@ -273,6 +274,39 @@ func (j *job) logInAgain(ctx context.Context) error {
 		return stopError{fmt.Errorf("the log-in did not work: the site goes on showing %q; %s", r.recipe.Session.Expired, logInAdvice)}
 	}
 	return j.logIn(ctx, !r.loginWorked.Load())
+}
+
+// checkAuth tries --auth on one page while the other jobs wait, for the same reason.
+func (j *job) checkAuth(ctx context.Context) error {
+	r := j.run
+	if given := r.spec.Credentials; given.Auth == "" || r.trust.authChecked.Load() || !slices.Contains(given.Hosts, fetch.Address(j.task.URL)) {
+		return nil
+	}
+	r.login.Lock()
+	defer r.login.Unlock()
+	if err := r.recentRefusal(); err != nil || r.trust.authChecked.Load() {
+		return err
+	}
+	resp, err := j.fetch(ctx, fetch.Request{URL: j.task.URL})
+	if err != nil {
+		return err
+	}
+	resp.Close()
+	if resp.Status != http.StatusUnauthorized || resp.Header.Get("WWW-Authenticate") == "" {
+		r.trust.authChecked.Store(true)
+		return nil
+	}
+	err = stopError{fmt.Errorf("the log-in did not work: %s answered 401 Unauthorized; check the user name and the password in --auth, which is for basic authentication only", j.task.URL)}
+	r.loginFailed = refusedLogIn{err, time.Now()}
+	return err
+}
+
+// recentRefusal is for the holder of the log-in lock.
+func (r *run) recentRefusal() error {
+	if refused, ok := errors.AsType[refusedLogIn](r.loginFailed); ok && time.Since(refused.at) < logInRest {
+		return refused.error
+	}
+	return nil
 }
 
 const logInAdvice = "check the user name, and the password in DREDGE_SECRET_…"

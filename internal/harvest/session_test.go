@@ -189,3 +189,40 @@ func TestSessionTokensLeaveStoredAddressesAndStillReachTheSite(t *testing.T) {
 		})
 	}
 }
+
+func TestAWrongBasicPasswordIsTriedOnOnePage(t *testing.T) {
+	r := newRig(t)
+	r.concurrency, r.secrets["WORD"], r.spec.Credentials.Auth = 6, "wrong-word", "ann:${secret.WORD}"
+	r.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="members"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	})
+	if s := r.harvest(numbered(30)); r.asked("/work/") != 1 || !strings.Contains(s.Error, "--auth") {
+		t.Errorf("%d tries, and %+v", r.asked("/work/"), s)
+	}
+}
+
+func TestAPasswordThatChangesPausesTheRun(t *testing.T) {
+	c := newClub(t, "/work/20?")
+	c.concurrency = 6
+	c.members("/{$}", func(*http.Request) string { return "Welcome" })
+	var changed atomic.Bool
+	c.members("/work/{n}", func(req *http.Request) string {
+		changed.Store(changed.Load() || req.PathValue("n") == "10")
+		return workHTML(numberIn(req.PathValue("n")))
+	})
+	var refused atomic.Int32
+	c.url = c.neighbour(func(w http.ResponseWriter, req *http.Request) {
+		if req.URL.Path == "/login" && changed.Load() {
+			refused.Add(1)
+			send(w, logInForm)
+			return
+		}
+		c.ServeHTTP(w, req)
+	})
+	c.spec.Rate = 20
+	_, err := c.run(c.work("render: never\n" + logInAgain + numbered(60)))
+	if err == nil || !strings.Contains(err.Error(), "the log-in did not work") || refused.Load() > 2 {
+		t.Errorf("%d refused tries, then %v", refused.Load(), err)
+	}
+}

@@ -202,3 +202,21 @@ func TestFormsLeaveChromeOnlyIfNoScriptAltersThem(t *testing.T) {
 		})
 	}
 }
+
+func TestAListThatProvesToNeedChromeIsReadAgain(t *testing.T) {
+	r := newRig(t)
+	r.answer("/{$}", func(req *http.Request) string {
+		n := numberIn(req.FormValue("p")) + 1
+		page := "<b>16</b>" + hitsHTML(n, n) + `<script>h = document.querySelector('h2'); h.textContent = h.textContent.replace('Draft', 'Work')</script>`
+		if n > 7 {
+			page = strings.Replace(page, "<h2>Work", "<h2>Draft", 1)
+		}
+		if n < 16 {
+			page += fmt.Sprintf(`<a id=next href="/?p=%d">Next</a>`, n)
+		}
+		return page
+	})
+	s := r.harvest("search: {total: b}\nresults: {item: .hit, next: '#next'}\n" + workRecord)
+	r.wantWorks(s, 16)
+	r.want(s, 16, "complete")
+}
