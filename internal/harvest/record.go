@@ -41,7 +41,7 @@ func (j *job) store(ctx context.Context, d *draft) error {
 
 func (j *job) visitRecord(ctx context.Context, r fetch.Request, result extractors.Values, found map[string]string, attempt int) (*draft, error) {
 	j.beginRecord()
-	v, err := j.open(ctx, r, j.expectRecord(result))
+	v, err := j.openRecord(ctx, r, j.expectRecord(result))
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,7 @@ type run struct {
 	form     plan.Form
 	network  *fetch.Network
 	trust    trust
+	routing  routing
 	payloads *warc.Seen
 
 	secrets       []string // the values, to be kept out of all that is stored or shown

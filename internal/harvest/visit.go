@@ -188,6 +188,7 @@ func (j *job) show(ctx context.Context, page *fetch.Page) (*browser.Tab, error) 
 		return nil, err
 	}
 	j.visitor.pages++
+	j.visitor.record = nil
 	j.visitor.net.Prime(page)
 	return tab, tab.Navigate(ctx, page.URL, "")
 }

@@ -32,6 +32,7 @@ type visitor struct {
 	proven     bool // and a page has been seen since
 	newCookies bool // Chrome may hold cookies that the jar lacks
 	pages      int
+	record     *view     // what the tab shows, if that is a record with a route
 	since      time.Time // of being acquired, or of being idle
 }
 
@@ -79,6 +80,7 @@ func (p *visitors) acquire(ctx context.Context, j *job) (*visitor, error) {
 }
 
 func (p *visitors) find(ctx context.Context, r *run) (*visitor, error) {
+	p.closeIdle((*visitor).broken)
 	p.mu.Lock()
 	for i, v := range slices.Backward(p.idle) {
 		if v.run == r {
