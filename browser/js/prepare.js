@@ -40,6 +40,9 @@
   const revealed = new Set();
   let growths = 0;
 
+  // A busy machine draws late, and a step that is not drawn shows the page nothing. A frame out of view may never be drawn.
+  const drawn = () => top !== window ? dredge.frame() : Promise.race([new Promise(done => requestAnimationFrame(() => setTimeout(done))), dredge.sleep(2000)]);
+
   /** @typedef {{distance: number, look: ?string, style: string, children: Node[], text: number}} Sight An element when it was nearest to the middle of the window. */
   /** @type {Map<Element, ?Sight>} the elements that changed while the page was scrolled */
   const sights = new Map();
@@ -82,7 +85,7 @@
     const scrolled = dredge.everything().filter(e => e.scrollTop !== 0 && (isRoot(e) || pane(e)));
     for (const e of scrolled) e.scrollTo({top: 0, behavior: 'instant'});
     if (scrolled.length) {
-      await dredge.frame();
+      await drawn();
       await dredge.rest(1500);
     }
     changes.disconnect();
@@ -132,7 +135,7 @@
     const scrollers = scripted ? [...dredge.windows().map(view => view.document.scrollingElement), ...all.filter(pane).slice(0, 10)] : [];
     for (const s of scrollers.filter(s => s && s.scrollHeight > s.clientHeight + 4)) {
       touched = true;
-      const hidden = all.filter(e => e.offsetHeight > 0 && unseen(e) && !unseen(dredge.parent(e) ?? e) && getComputedStyle(e).position !== 'fixed').slice(0, 2000);
+      const hidden = all.filter(e => e.clientHeight > 0 && unseen(e) && !unseen(dredge.parent(e) ?? e) && getComputedStyle(e).position !== 'fixed').slice(0, 2000);
       const text = s.textContent.length, rows = all.filter(e => e.offsetHeight > 0 && e.parentElement?.childElementCount >= 5 && s.contains(e));
       if (s !== root) (isRoot(s) ? s.ownerDocument.defaultView.frameElement : s)?.scrollIntoView({block: 'nearest', behavior: 'instant'});
       else if (top !== window) s.scrollIntoView({behavior: 'instant'});
@@ -144,9 +147,9 @@
         // A part may show only in the middle of the window, or only once scrolling has paused.
         dredge.mark();
         s.scrollBy({top: Math.max(Math.min(s.clientHeight, innerHeight) * (leisure && (sights.size || hidden.length) ? 0.5 : 0.9), 100), behavior: 'instant'});
-        await dredge.frame();
+        await drawn();
         if (leisure) {
-          finishAnimations();
+          if (sights.size) finishAnimations();
           await dredge.rest(300);
         }
         if (s.scrollHeight > height + s.clientHeight / 2 && s.textContent.length > text && top + 3 * s.clientHeight > height) growths++;
