@@ -84,7 +84,7 @@ func (t *Tab) Screenshot(ctx context.Context, w io.Writer, s Shot) (Picture, err
 	y := area.Y
 	next := func() (io.Reader, error) {
 		if y >= area.Y+area.Height {
-			return nil, errors.New("Chrome's screenshot is shorter than the page")
+			return nil, errors.New("the screenshot from Chrome is shorter than the page")
 		}
 		content, err := t.tile(ctx, box{area.X, y, area.Width, min(step, area.Y+area.Height-y)}, Shot{}, true)
 		y += step
