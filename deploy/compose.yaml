@@ -17,9 +17,6 @@ x-dredge: &dredge
     AWS_ACCESS_KEY_ID: dredge
     AWS_SECRET_ACCESS_KEY: ${MINIO_PASSWORD:?run deploy/up.sh}
   env_file: secrets.env
-  depends_on:
-    redis: {condition: service_healthy}
-    minio: {condition: service_healthy}
   read_only: true
   shm_size: 1g
   cap_drop: [ALL]
@@ -35,6 +32,9 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
       args: [GO_IMAGE, BASE_IMAGE]
+    depends_on:
+      redis: {condition: service_healthy}
+      minio: {condition: service_healthy}
     # On disk and not in memory, since downloads pass through it.
     volumes: [/tmp]
     # A worker gives its jobs 20 s, then hands them back.
@@ -47,6 +47,7 @@ services:
           pids: 4096
 
   # The command line, with the current folder's recipes: docker compose run --rm dredge status
+  # It has no depends_on, with which a mere command could make Compose replace Redis in mid-run.
   dredge:
     <<: *dredge
     profiles: [cli]

@@ -212,29 +212,38 @@ check_harvest() {
 	check "the store verifies" ".records == $works + 1 and .files > 0 and .damaged == []" "$scratch/verify.json"
 }
 
-# processes WORKER prints the state, user and name of each process in a container.
-processes() {
-	local init
-	init=$(podman inspect --format '{{.State.Pid}}' "$1")
-	ps -o stat=,uid=,comm= -p "$(pgrep --delimiter , --ns "$init" --nslist pid)"
+# family PID prints a process and its descendants, among them those in the sandbox's own namespaces.
+family() {
+	local child
+	echo "$1"
+	for child in $(pgrep --parent "$1"); do family "$child"; done
 }
 
-only_init_and_dredge() { [ "$(processes "$1" | awk '{ print $2, $3 }' | sort | xargs)" = "10001 dredge 10001 tini" ]; }
+# processes WORKER prints the ID, state, user, name and command line of each process in a container.
+processes() {
+	ps -ww -o pid=,stat=,uid=,comm=,args= -p "$(family "$(podman inspect --format '{{.State.Pid}}' "$1")" | paste -sd,)"
+}
+
+no_zombie() { processes "$1" | awk '$2 ~ /^Z/ { exit 1 }'; }
+no_chrome_or_zombie() { processes "$1" | awk '$2 ~ /^Z/ || $4 ~ /^chrom/ { exit 1 }'; }
 
 check_processes() {
-	local worker=$1 dredge chrome
+	local worker=$1 list=$scratch/$1.processes chrome
 	podman healthcheck run "$worker" || fail "$worker is not healthy"
-	processes "$worker" >"$scratch/processes"
-	! grep '^Z' "$scratch/processes" || fail "$worker has zombies"
-	say "ok: $worker is healthy, with no zombie among $(wc -l <"$scratch/processes") processes"
+	# Chrome takes a moment to reap the renderer of a tab that has just closed.
+	eventually "$worker to have no zombie" no_zombie "$worker"
+	processes "$worker" >"$list"
+	awk '$3 != 10001 { exit 1 }' "$list" || fail "$worker has a process of another user"
+	say "ok: $worker is healthy, with no zombie among $(wc -l <"$list") processes"
 
-	# Zombies come from a Chrome that dies and orphans its children, so bring that about.
-	dredge=$(pgrep --parent "$(podman inspect --format '{{.State.Pid}}' "$worker")" --exact dredge)
-	chrome=$(pgrep --parent "$dredge") || return 0
+	# Zombies come from a Chrome that dies and orphans its children, which have a --type, so bring that about.
+	chrome=$(awk '$4 ~ /^chrom/ && !/--type=/ { print $1 }' "$list")
+	[ -n "$chrome" ] || return 0
 	# shellcheck disable=SC2086 # one word a process
 	kill -KILL $chrome
-	eventually "$worker to reap a killed Chrome" only_init_and_dredge "$worker"
-	say "ok: a killed Chrome leaves nothing behind in $worker"
+	eventually "$worker to reap a killed Chrome" no_chrome_or_zombie "$worker"
+	say "ok: a killed Chrome leaves no process behind in $worker"
+	killed=yes
 }
 
 check_stop() {
@@ -264,4 +273,5 @@ for n in 1 2; do
 	check_processes "worker$n-$$"
 	check_stop "worker$n-$$"
 done
+[ -n "${killed:-}" ] || fail "neither worker had a Chrome to kill"
 say "all passed"
