@@ -33,8 +33,9 @@ type Lease struct {
 	Attempt int    // from 1
 	Token   string // tells this lease from others on the job
 
-	// Orphaned says that the job's previous attempt outlived its lease, so the
-	// job may be one that kills workers, and should run with no other beside it.
+	// Orphaned says that the job's previous attempt outlived its lease or was
+	// the second to end in Recover, so the job may be one that kills workers,
+	// and should run with no other beside it.
 	// Such a lease is the only one that its Claim returns. Release keeps the mark.
 	Orphaned bool
 }

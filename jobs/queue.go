@@ -17,6 +17,9 @@ import (
 // One that cannot reach or write to its back end returns an error that wraps
 // ErrUnavailable; the call may or may not have taken effect, and may be repeated.
 //
+// An outage ends no lease and no seat. When no call of Claim, Extend or Hold has
+// got through for five seconds, all but a second of that silence is added to each.
+//
 // Only this module's back ends implement Queue, so it can gain methods.
 type Queue interface {
 	// Open returns the run that has r's Name, and creates it from r if there is none.
@@ -75,7 +78,8 @@ type Queue interface {
 	// Leave gives up a seat. It is safe to repeat.
 	Leave(ctx context.Context, s Seat) error
 	// Recover ends the leases and seats of a worker that is known to be dead.
-	// The jobs are due at once and lose no attempt.
+	// The jobs are due at once. The first time costs a job nothing. The second,
+	// with no Fail between, marks it Orphaned. An Orphaned job loses an attempt.
 	Recover(ctx context.Context, worker string) error
 
 	// Log returns up to limit entries of a run's log, from position from (the first is 0).

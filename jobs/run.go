@@ -55,7 +55,7 @@ type HostCounts struct {
 type Seat struct {
 	Run    string
 	Kind   string
-	Limit  int // how many seats of this kind there are
-	Worker string
+	Limit  int    // how many seats of this kind there are
+	Worker string // whose Recover ends the seat; "" for nobody's
 	Holder string // unique in the run and kind
 }

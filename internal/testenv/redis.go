@@ -22,13 +22,34 @@ type RedisServer struct {
 	address string
 	dir     string
 	args    []string
+	config  string // a Sentinel's file; "" for a server
 	kill    func() // nil while the server is down
 }
 
 // Redis starts a server with the given extra arguments, and kills it when the test ends.
 func Redis(t testing.TB, args ...string) *RedisServer {
 	t.Helper()
-	s := &RedisServer{t: t, program: Program(t, "redis-server"), dir: t.TempDir(), args: args}
+	return launchRedis(&RedisServer{t: t, dir: t.TempDir(), args: args})
+}
+
+// RedisSentinel starts a Sentinel with the given lines of configuration.
+func RedisSentinel(t testing.TB, lines ...string) *RedisServer {
+	t.Helper()
+	s := &RedisServer{t: t, dir: t.TempDir()}
+	s.config = filepath.Join(s.dir, "sentinel.conf")
+	if err := os.WriteFile(s.config, []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return launchRedis(s)
+}
+
+// Address is the server's host and port.
+func (s *RedisServer) Address() string { return s.address }
+
+func launchRedis(s *RedisServer) *RedisServer {
+	t := s.t
+	t.Helper()
+	s.program = Program(t, "redis-server")
 	t.Cleanup(s.Kill)
 	// Another test may take the port between our finding and using it.
 	for range 3 {
@@ -67,6 +88,10 @@ func (s *RedisServer) start() bool {
 	}
 	defer func() { _ = log.Close() }()
 	args := []string{"--bind", host, "--port", port, "--dir", s.dir, "--appendonly", "yes", "--save", ""}
+	ready := "Ready to accept connections"
+	if s.config != "" {
+		args, ready = []string{s.config, "--sentinel", "--bind", host, "--port", port, "--dir", s.dir}, "Sentinel ID is"
+	}
 	server := exec.Command(s.program, append(args, s.args...)...)
 	server.Stdout, server.Stderr = log, log
 	if err := server.Start(); err != nil {
@@ -102,7 +127,7 @@ func (s *RedisServer) start() bool {
 		case <-time.After(5 * time.Millisecond):
 		}
 		// The log shows that it is our server that answers.
-		if strings.Contains(s.log(), "Ready to accept connections") && s.answers() {
+		if strings.Contains(s.log(), ready) && s.answers() {
 			return true
 		}
 	}

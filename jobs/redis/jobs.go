@@ -2,8 +2,6 @@ package redis
 
 import (
 	"context"
-	"errors"
-	"strings"
 	"time"
 
 	"github.com/dredgehq/dredge/jobs"
@@ -17,6 +15,7 @@ const (
 )
 
 func appendJobs(args []any, list []jobs.Job) []any {
+	args = append(args, len(list))
 	for _, j := range list {
 		args = append(args, j.Key, j.Host, j.Priority, j.Data)
 	}
@@ -51,34 +50,8 @@ func (q *queue) Add(ctx context.Context, run string, note []byte, list ...jobs.J
 	}
 }
 
-// Claim keeps its ticket when it gets no answer. The worker's next claim then
-// collects any leases that were given, and the outage costs those jobs no attempt.
-func (q *queue) Claim(ctx context.Context, c jobs.Claim) ([]jobs.Lease, time.Duration, error) {
-	if err := backend.CheckClaim(c); err != nil {
-		return nil, 0, err
-	}
-	args := []any{c.Worker, min(c.Max, chunkJobs), backend.Micros(c.TTL), backend.Token()}
-	for _, run := range c.Runs {
-		args = append(args, run)
-	}
-	purpose := strings.Join(c.Runs, " ") + "/" + c.Worker
-	t := q.tickets.take(purpose)
-	r, err := q.callWith(ctx, t, claimScript, args...)
-	if err == nil || errors.Is(err, jobs.ErrNoRun) {
-		q.tickets.giveBack(t)
-	} else {
-		q.tickets.keep(purpose, t)
-	}
-	return rows(r.list(1), func(r reply) jobs.Lease {
-		return jobs.Lease{
-			Run: r.text(0), Job: jobs.Job{Key: r.text(1), Host: r.text(2), Priority: r.count(3), Data: r.bytes(4)},
-			Attempt: r.count(5), Token: r.text(6), Orphaned: r.flag(7),
-		}
-	}), backend.Duration(r.number(0)), err
-}
-
 func (q *queue) Extend(ctx context.Context, ttl time.Duration, leases ...jobs.Lease) (lost []jobs.Lease, err error) {
-	args := []any{backend.Micros(ttl)}
+	args := []any{backend.Micros(q.silence), backend.Micros(ttl)}
 	for _, l := range leases {
 		args = append(args, l.Run, l.Key, l.Token)
 	}
@@ -94,23 +67,23 @@ func (q *queue) Extend(ctx context.Context, ttl time.Duration, leases ...jobs.Le
 	return lost, nil
 }
 
-func (q *queue) Finish(ctx context.Context, l jobs.Lease, outcome []byte, next ...jobs.Job) error {
-	if err := backend.CheckJobs(outcome, next); err != nil {
-		return err
-	}
-	return q.do(ctx, finishScript, appendJobs([]any{l.Run, l.Key, l.Token, outcome}, next)...)
-}
-
 func (q *queue) Fail(ctx context.Context, l jobs.Lease, f jobs.Failure) error {
 	args := []any{l.Run, l.Key, l.Token, f.Reason, f.Final}
 	for n := 1; n < jobs.MaxAttempts; n++ {
 		args = append(args, backend.Micros(jobs.Backoff(n)))
 	}
-	return q.do(ctx, failScript, args...)
+	return leaseError(q.call(ctx, failScript, args...))
 }
 
 func (q *queue) Release(ctx context.Context, l jobs.Lease, delay time.Duration) error {
-	return q.do(ctx, releaseScript, l.Run, l.Key, l.Token, backend.Micros(delay))
+	return leaseError(q.call(ctx, releaseScript, l.Run, l.Key, l.Token, backend.Micros(delay)))
+}
+
+func leaseError(held reply, err error) error {
+	if err == nil && !held.flag(0) {
+		return jobs.ErrLeaseLost
+	}
+	return err
 }
 
 func (q *queue) Recover(ctx context.Context, worker string) error {

@@ -3,7 +3,10 @@ package redis
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -72,14 +75,14 @@ func (then lostReply) ProcessHook(next goredis.ProcessHook) goredis.ProcessHook 
 	}
 }
 
-func suite(t *testing.T, url string, hooks ...goredis.Hook) {
-	admin := withJobs(t, url).client
-	jobstest.Run(t, func(t *testing.T, now func() time.Time) func() jobs.Queue {
+func suite(t *testing.T, admin *goredis.Client, url string, hooks ...goredis.Hook) {
+	jobstest.Run(t, func(t *testing.T, now func() time.Time, silence time.Duration) func() jobs.Queue {
 		check(t, admin.FlushAll(t.Context()).Err())
 		return func() jobs.Queue {
 			q, err := open(t.Context(), url)
 			check(t, err)
 			q.now = func() int64 { return now().UnixMicro() }
+			q.silence = silence
 			for _, hook := range hooks {
 				q.client.AddHook(hook)
 			}
@@ -90,19 +93,22 @@ func suite(t *testing.T, url string, hooks ...goredis.Hook) {
 
 func TestPromises(t *testing.T) {
 	t.Parallel()
-	suite(t, testenv.Redis(t).URL)
+	server := testenv.Redis(t)
+	suite(t, admin(t, server, ""), server.URL)
 }
 
 func TestPromisesWhenEveryScriptRunsTwice(t *testing.T) {
 	t.Parallel()
-	suite(t, testenv.Redis(t).URL, lostReply(func(resend func() error) error { return resend() }))
+	server := testenv.Redis(t)
+	suite(t, admin(t, server, ""), server.URL, lostReply(func(resend func() error) error { return resend() }))
 }
 
 func BenchmarkClaimAndFinish(b *testing.B) {
 	var q *queue
 	jobstest.Benchmark(b, func(b *testing.B) jobs.Queue {
 		var err error
-		q, err = open(b.Context(), testenv.Redis(b).URL)
+		// A rewrite that the filling sets off would compete with the measurement.
+		q, err = open(b.Context(), testenv.Redis(b, "--auto-aof-rewrite-percentage", "0").URL)
 		check(b, err)
 		return q
 	}, func() time.Duration {
@@ -111,6 +117,41 @@ func BenchmarkClaimAndFinish(b *testing.B) {
 		system, _ := time.ParseDuration(cpu.Item("CPU", "used_cpu_sys") + "s")
 		return user + system
 	})
+}
+
+// BenchmarkMemory has keys of 50 bytes, and data and outcomes of 200.
+func BenchmarkMemory(b *testing.B) {
+	ctx := b.Context()
+	q, err := open(ctx, testenv.Redis(b).URL)
+	check(b, err)
+	defer func() { check(b, q.Close()) }()
+	_, _, err = q.Open(ctx, jobs.Run{ID: "r", Name: "r"})
+	check(b, err)
+	report := func(unit string, parts ...string) {
+		var sum int64
+		for _, part := range parts {
+			sum += q.client.MemoryUsage(ctx, root+"run:r:"+part, 0).Val()
+		}
+		b.ReportMetric(float64(sum)/float64(b.N), unit)
+	}
+	payload, list := make([]byte, 200), make([]jobs.Job, b.N)
+	for i := range list {
+		list[i] = jobs.Job{Key: fmt.Sprintf("%050d", i), Host: "museum.example", Data: payload}
+	}
+	_, err = q.Add(ctx, "r", nil, list...)
+	check(b, err)
+	report("B/waiting", "jobs", "data", "ready")
+	for range b.N {
+		leases, _, err := q.Claim(ctx, jobs.Claim{Max: 1, TTL: time.Hour})
+		check(b, err)
+		check(b, q.Finish(ctx, leases[0], payload))
+		_, err = q.Hold(ctx, jobs.Seat{Run: "r", Kind: "record", Limit: b.N, Holder: leases[0].Key[18:]}, time.Hour)
+		check(b, err)
+	}
+	report("B/done", "jobs", "data", "ready")
+	report("B/logged", "log")
+	report("B/seat", "seats", "seats:ends")
+	b.ReportMetric(0, "ns/op")
 }
 
 func TestUnansweredClaimGoesToTheNext(t *testing.T) {
@@ -138,7 +179,7 @@ func TestForgetLeavesOnlyKeysThatExpire(t *testing.T) {
 	check(t, q.Finish(ctx, leases[0], nil))
 	check(t, q.Fail(ctx, leases[1], jobs.Failure{Final: true}))
 	check(t, q.Release(ctx, leases[2], time.Hour))
-	_, err := q.Hold(ctx, jobs.Seat{Run: "r", Limit: 1}, time.Hour)
+	_, err := q.Hold(ctx, jobs.Seat{Run: "r", Limit: 1, Worker: "w"}, time.Hour)
 	check(t, err)
 	for _, key := range q.client.Keys(ctx, "*").Val() {
 		if !strings.HasPrefix(key, "{dredge}:") {
@@ -147,9 +188,39 @@ func TestForgetLeavesOnlyKeysThatExpire(t *testing.T) {
 	}
 	check(t, q.Forget(ctx, "r"))
 	for _, key := range q.client.Keys(ctx, "*").Val() {
-		if q.client.TTL(ctx, key).Val() == -1 {
-			t.Errorf("key %q stays for ever", key)
+		if strings.Contains(key, ":run:") || q.client.TTL(ctx, key).Val() == -1 {
+			t.Errorf("key %q stays", key)
 		}
+	}
+}
+
+func TestRestartOfRedisEndsNoLease(t *testing.T) {
+	server := testenv.Redis(t)
+	q := withJobs(t, server.URL, "a")
+	l := claim(t, q, 1)[0]
+	server.Kill()
+	server.Start()
+	q.now = func() int64 { return time.Now().Add(2 * time.Hour).UnixMicro() }
+	if taken, _, err := q.Claim(t.Context(), jobs.Claim{Max: 1, TTL: time.Hour}); err != nil || len(taken) > 0 {
+		t.Fatalf("Claim = %v, %v; want nothing", taken, err)
+	}
+	check(t, q.Finish(t.Context(), l, nil))
+}
+
+func TestSeatCostsTheSameAmongMany(t *testing.T) {
+	ctx, q := t.Context(), withJobs(t, testenv.Redis(t).URL)
+	var commands []int
+	for i := range 300 {
+		check(t, q.client.ConfigResetStat(ctx).Err())
+		if held, err := q.Hold(ctx, jobs.Seat{Run: "r", Limit: 299, Holder: strconv.Itoa(i)}, time.Hour); err != nil || held != (i < 299) {
+			t.Fatalf("Hold %d = %v, %v", i, held, err)
+		}
+		stats := q.client.InfoMap(ctx, "stats")
+		n, _ := strconv.Atoi(stats.Item("Stats", "total_commands_processed"))
+		commands = append(commands, n)
+	}
+	if first, most := commands[0], slices.Max(commands); first == 0 || most > first+1 {
+		t.Errorf("the first seat took %d commands, and a later one %d", first, most)
 	}
 }
 

@@ -65,7 +65,7 @@ func (q *queue) Counts(ctx context.Context, run string) (jobs.Counts, error) {
 }
 
 func (q *queue) Hold(ctx context.Context, s jobs.Seat, ttl time.Duration) (bool, error) {
-	r, err := q.call(ctx, holdScript, s.Run, s.Kind, s.Holder, s.Worker, s.Limit, backend.Micros(ttl))
+	r, err := q.call(ctx, holdScript, backend.Micros(q.silence), s.Run, s.Kind, s.Holder, s.Worker, s.Limit, backend.Micros(ttl))
 	return r.flag(0), err
 }
 

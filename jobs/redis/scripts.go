@@ -17,38 +17,38 @@ var sources embed.FS
 
 var (
 	checkScript     = script("check")
-	openScript      = script("lib_runs", "open")
-	updateScript    = script("lib_runs", "lib_jobs", "update")
+	openScript      = script("lib_tickets", "lib_runs", "open")
+	updateScript    = script("lib_runs", "lib_changes", "lib_jobs", "update")
 	runsScript      = script("lib_runs", "runs")
 	setStateScript  = script("set_state")
 	forgetScript    = script("forget")
-	addScript       = script("lib_jobs", "add")
-	claimScript     = script("lib_jobs", "lib_hosts", "claim")
-	extendScript    = script("lib_jobs", "extend")
-	finishScript    = script("lib_jobs", "finish")
-	failScript      = script("lib_jobs", "fail")
-	releaseScript   = script("lib_jobs", "release")
-	recoverScript   = script("lib_jobs", "recover")
-	reserveScript   = script("lib_hosts", "reserve")
+	addScript       = script("lib_tickets", "lib_changes", "lib_jobs", "lib_add", "add")
+	claimScript     = script("lib_tickets", "lib_changes", "lib_jobs", "lib_hosts", "claim")
+	extendScript    = script("lib_changes", "lib_jobs", "extend")
+	finishScript    = script("lib_changes", "lib_jobs", "lib_add", "lib_end", "finish")
+	failScript      = script("lib_changes", "lib_jobs", "lib_end", "fail")
+	releaseScript   = script("lib_changes", "lib_jobs", "lib_end", "release")
+	recoverScript   = script("lib_changes", "lib_jobs", "lib_seats", "recover")
+	reserveScript   = script("lib_tickets", "lib_hosts", "reserve")
 	pauseHostScript = script("lib_hosts", "pause_host")
 	slowHostScript  = script("lib_hosts", "slow_host")
-	holdScript      = script("lib_runs", "hold")
-	leaveScript     = script("lib_runs", "leave")
+	holdScript      = script("lib_seats", "hold")
+	leaveScript     = script("lib_seats", "leave")
 	logScript       = script("log")
 	countsScript    = script("counts")
-	deadScript      = script("lib_jobs", "dead")
-	hostsScript     = script("lib_jobs", "lib_hosts", "hosts")
-	infoScript      = script("info")
+	deadScript      = script("lib_changes", "lib_jobs", "dead")
+	reviveScript    = script("lib_tickets", "lib_changes", "lib_jobs", "revive")
+	hostsScript     = script("lib_changes", "lib_jobs", "lib_hosts", "hosts")
 	postScript      = script("post")
 	noticesScript   = script("notices")
-	reviveScript    = script("lib_jobs", "revive")
+	infoScript      = script("info")
 )
 
 // script joins files behind the prelude, because Lua in Redis cannot import.
 func script(files ...string) *goredis.Script {
 	var b strings.Builder
-	fmt.Fprintf(&b, "local FORMAT, MAX_ATTEMPTS, OUTLIVED, QUIET_MS = '%d', %d, %q, '%d'\n",
-		format, jobs.MaxAttempts, backend.Outlived, quiet.Milliseconds())
+	fmt.Fprintf(&b, "local FORMAT, MAX_ATTEMPTS, OUTLIVED, PULSE, QUIET_MS = '%d', %d, %q, %d, '%d'\n",
+		format, jobs.MaxAttempts, backend.Outlived, backend.Micros(backend.Pulse), quiet.Milliseconds())
 	for _, name := range append([]string{"prelude"}, files...) {
 		source, err := sources.ReadFile("lua/" + name + ".lua")
 		if err != nil {
@@ -59,8 +59,10 @@ func script(files ...string) *goredis.Script {
 	return goredis.NewScript(b.String())
 }
 
-// The one declared key takes a script to the Cluster node that has all the others.
-var declaredKeys = []string{root + "format"}
+// The declared keys take a script to the Cluster node that has all the others.
+// The second never exists, so while the slot is being moved both nodes refuse
+// the script, which would otherwise fail halfway at the first key that is elsewhere.
+var declaredKeys = []string{root + "format", root + "absent"}
 
 func (q *queue) call(ctx context.Context, s *goredis.Script, args ...any) (reply, error) {
 	values, err := s.Run(ctx, q.client, declaredKeys, append([]any{q.now()}, args...)...).Slice()

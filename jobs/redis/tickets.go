@@ -3,6 +3,7 @@ package redis
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	goredis "github.com/redis/go-redis/v9"
 )
@@ -16,22 +17,16 @@ type ticket struct {
 }
 
 type tickets struct {
-	mu         sync.Mutex
-	slots      int
-	free       []ticket
-	unanswered map[string][]ticket
+	mu    sync.Mutex
+	slots int
+	free  []ticket
+	used  atomic.Bool
 }
 
-// take returns a ticket that was kept under purpose, or else a new one.
-func (ts *tickets) take(purpose string) ticket {
+// take never gives slot 0, which belongs to claims.
+func (ts *tickets) take() ticket {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	if kept := ts.unanswered[purpose]; len(kept) > 0 {
-		if ts.unanswered[purpose] = kept[1:]; len(kept) == 1 {
-			delete(ts.unanswered, purpose)
-		}
-		return kept[0]
-	}
 	if n := len(ts.free) - 1; n >= 0 {
 		t := ts.free[n]
 		ts.free = ts.free[:n]
@@ -48,29 +43,14 @@ func (ts *tickets) giveBack(t ticket) {
 	ts.free = append(ts.free, t)
 }
 
-// keep saves the ticket of a call that may have taken effect, for the next with the same purpose.
-func (ts *tickets) keep(purpose string, t ticket) {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	if ts.unanswered == nil {
-		ts.unanswered = map[string][]ticket{}
-	}
-	ts.unanswered[purpose] = append(ts.unanswered[purpose], t)
-}
-
-func (ts *tickets) used() bool {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	return ts.slots > 0
-}
-
 func (q *queue) callWith(ctx context.Context, t ticket, s *goredis.Script, args ...any) (reply, error) {
+	q.tickets.used.Store(true)
 	return q.call(ctx, s, append([]any{q.id, t.slot, t.serial}, args...)...)
 }
 
 // callOnce runs a script that must not take effect twice.
 func (q *queue) callOnce(ctx context.Context, s *goredis.Script, args ...any) (reply, error) {
-	t := q.tickets.take("")
+	t := q.tickets.take()
 	defer q.tickets.giveBack(t)
 	return q.callWith(ctx, t, s, args...)
 }

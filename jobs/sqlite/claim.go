@@ -26,6 +26,7 @@ func (q *queue) Claim(ctx context.Context, want jobs.Claim) ([]jobs.Lease, time.
 	c := claim{Claim: want, full: want.Max <= 0}
 	err := q.write(ctx, unsynced, func(t *tx) error {
 		c.tx = t
+		t.pulse(q.silence)
 		return c.fill()
 	})
 	if err != nil {
@@ -119,7 +120,7 @@ func (c *claim) takeFrom(r *run) bool {
 		}
 		h := c.host(name)
 		j, l := job{host: name}, jobs.Lease{Job: jobs.Job{Host: name}, Run: r.id}
-		if h.due() > c.now || !c.one("first-ready", []any{r.n, name}, &j.n, &l.Key, &l.Priority, &j.used, &j.orphaned, &j.token, &j.ended, &l.Data) {
+		if h.due() > c.now || !c.one("first-ready", []any{r.n, name}, &j.n, &l.Key, &l.Priority, &j.used, &j.orphaned, &j.freed, &j.token, &j.ended, &l.Data) {
 			c.exec("move-lane", r.n, name, h.due(), 0)
 			continue
 		}

@@ -40,6 +40,27 @@ type tx struct {
 	runs    []*run
 	hosts   map[string]*host
 	changed bool // whether Wait should return
+
+	pulsed bool
+	lost   int64 // the sum of all outages, once pulsed
+}
+
+// pulse notes that a worker has got through, and makes up for the silence before.
+func (t *tx) pulse(silence time.Duration) {
+	var heard int64
+	if t.pulsed || !t.one("load-clock", nil, &heard, &t.lost) {
+		return
+	}
+	t.pulsed = true
+	gap, pulse := t.now-heard, backend.Micros(backend.Pulse)
+	if gap >= 0 && gap < pulse {
+		return
+	}
+	if heard > 0 && gap > backend.Micros(silence) {
+		t.lost += gap - pulse
+		t.exec("extend-leases", gap-pulse)
+	}
+	t.exec("save-clock", t.now, t.lost)
 }
 
 // write returns when op is committed. Once the writer has taken it, it is

@@ -2,6 +2,8 @@ package sqlite
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/dredgehq/dredge/jobs"
@@ -22,13 +24,13 @@ type job struct {
 	key, host                    string
 	state, used                  int
 	due                          int64
-	orphaned                     bool
+	orphaned, freed              bool
 	token, worker, ended, reason string
 }
 
 func (t *tx) job(r *run, key string) *job {
 	j := &job{key: key}
-	if r == nil || !t.one("load-job", []any{r.n, key}, &j.n, &j.host, &j.state, &j.used, &j.orphaned, &j.token, &j.worker, &j.ended) {
+	if r == nil || !t.one("load-job", []any{r.n, key}, &j.n, &j.host, &j.state, &j.used, &j.orphaned, &j.freed, &j.token, &j.worker, &j.ended) {
 		return nil
 	}
 	return j
@@ -37,7 +39,7 @@ func (t *tx) job(r *run, key string) *job {
 func (j *job) heldBy(l jobs.Lease) bool { return j != nil && j.token != "" && j.token == l.Token }
 
 func (t *tx) save(j *job) {
-	t.exec("save-job", j.state, j.due, j.used, j.orphaned, j.token, j.worker, j.ended, j.reason, j.n)
+	t.exec("save-job", j.state, j.due, j.used, j.orphaned, j.freed, j.token, j.worker, j.ended, j.reason, j.n)
 }
 
 // offer has the next claim look at a lane.
@@ -86,9 +88,29 @@ func (t *tx) bury(r *run, j *job, reason string) {
 	t.log(r, e)
 }
 
+// byHost puts each host's jobs together, in their order. Inserted as they come,
+// the jobs of thousands of hosts each touch another page of two indexes, which
+// overflows the cache, and every job then costs a read and a write.
+func byHost(list []jobs.Job) []jobs.Job {
+	if len(list) < 1000 {
+		return list
+	}
+	seen, groups := make(map[string]bool, len(list)), map[string][]jobs.Job{}
+	for _, j := range list {
+		if !seen[j.Key] {
+			seen[j.Key], groups[j.Host] = true, append(groups[j.Host], j)
+		}
+	}
+	sorted := make([]jobs.Job, 0, len(seen))
+	for _, host := range slices.Sorted(maps.Keys(groups)) {
+		sorted = append(sorted, groups[host]...)
+	}
+	return sorted
+}
+
 func (t *tx) add(r *run, list []jobs.Job) (added int) {
 	perHost := map[string]int{}
-	for _, j := range list {
+	for _, j := range byHost(list) {
 		if t.exec("insert-job", r.n, j.Key, j.Host, j.Priority, blob(j.Data)) == 0 {
 			continue
 		}
@@ -151,7 +173,7 @@ func (q *queue) Finish(ctx context.Context, l jobs.Lease, outcome []byte, next .
 func (q *queue) Fail(ctx context.Context, l jobs.Lease, f jobs.Failure) error {
 	return q.write(ctx, synced, endLease(l, "-", func(t *tx, r *run, j *job) {
 		j.used++
-		j.orphaned = false
+		j.orphaned, j.freed = false, false
 		if f.Final || j.used >= jobs.MaxAttempts {
 			t.bury(r, j, f.Reason)
 		} else {
@@ -168,6 +190,7 @@ func (q *queue) Release(ctx context.Context, l jobs.Lease, delay time.Duration) 
 
 func (q *queue) Extend(ctx context.Context, ttl time.Duration, leases ...jobs.Lease) (lost []jobs.Lease, err error) {
 	err = q.write(ctx, unsynced, func(t *tx) error {
+		t.pulse(q.silence)
 		for _, l := range leases {
 			r := t.run(l.Run)
 			j := t.job(r, l.Key)
@@ -186,6 +209,19 @@ func (q *queue) Extend(ctx context.Context, ttl time.Duration, leases ...jobs.Le
 	return result(lost, err)
 }
 
+func (t *tx) recover(r *run, j *job) {
+	t.detach(r, j)
+	if j.orphaned {
+		j.used++
+	}
+	j.token, j.worker, j.orphaned, j.freed = "", "", j.orphaned || j.freed, true
+	if j.used >= jobs.MaxAttempts {
+		t.bury(r, j, backend.Outlived)
+	} else {
+		t.requeue(r, j, 0)
+	}
+}
+
 func (q *queue) Recover(ctx context.Context, worker string) error {
 	return q.write(ctx, unsynced, func(t *tx) error {
 		var held []jobs.Lease
@@ -194,9 +230,7 @@ func (q *queue) Recover(ctx context.Context, worker string) error {
 		for _, l := range held {
 			r := t.run(l.Run)
 			if j := t.job(r, l.Key); j != nil {
-				t.detach(r, j)
-				j.token, j.worker = "", ""
-				t.requeue(r, j, 0)
+				t.recover(r, j)
 			}
 		}
 		if t.exec("leave-seats", worker) > 0 {

@@ -32,9 +32,10 @@ const (
 var schema string
 
 type queue struct {
-	path string
-	db   *sql.DB
-	now  func() time.Time
+	path    string
+	db      *sql.DB
+	now     func() time.Time
+	silence time.Duration
 
 	writer   *conn // belongs to the goroutine that serves requests
 	syncing  bool  // whether the writer's commits wait for the disk
@@ -69,7 +70,7 @@ func open(ctx context.Context, path string, now func() time.Time) (*queue, error
 		return nil, fmt.Errorf("%w: make its folder: %w", jobs.ErrUnavailable, err)
 	}
 	q := &queue{
-		path: path, now: now, syncing: true, requests: make(chan *request),
+		path: path, now: now, silence: backend.Silence, syncing: true, requests: make(chan *request),
 		closing: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	if q.db, err = sql.Open("sqlite", address(path)); err != nil {
@@ -99,9 +100,10 @@ func address(path string) string {
 		fmt.Sprintf("busy_timeout(%d)", lockPatience.Milliseconds()),
 		"synchronous(FULL)",
 		"fullfsync(ON)", // on macOS a plain fsync stops at the drive's cache
-		"cache_size(-8000)",
+		"cache_size(-32000)",
+		"wal_autocheckpoint(4000)", // a page that is written again and again is copied less often
 		"temp_store(MEMORY)",
-		"journal_size_limit(16777216)",
+		"journal_size_limit(33554432)",
 	}}
 	u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
 	return u.String()

@@ -174,8 +174,18 @@ func (q *queue) Counts(ctx context.Context, id string) (c jobs.Counts, err error
 
 func (q *queue) Hold(ctx context.Context, s jobs.Seat, ttl time.Duration) (held bool, err error) {
 	err = q.write(ctx, unsynced, inRun(s.Run, func(t *tx, r *run) {
-		t.exec("expire-seats", r.n, s.Kind, t.now)
-		held = t.exec("take-seat", r.n, s.Kind, s.Holder, s.Worker, t.now+backend.Micros(ttl), s.Limit) > 0
+		t.pulse(q.silence)
+		now := t.now - t.lost
+		seat := []any{r.n, s.Kind, s.Holder, s.Worker, now + backend.Micros(ttl)}
+		if held = t.exec("renew-seat", seat...) > 0; held {
+			return
+		}
+		// A seat that has run out is cleared only when its room is wanted.
+		var taken int
+		if t.one("seats-taken", []any{r.n, s.Kind}, &taken); taken >= s.Limit {
+			taken -= t.exec("expire-seats", r.n, s.Kind, now)
+		}
+		held = taken < s.Limit && t.exec("take-seat", seat...) > 0
 	}))
 	return result(held, err)
 }

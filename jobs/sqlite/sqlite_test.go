@@ -38,11 +38,12 @@ func withRun(t *testing.T, path string) *queue {
 }
 
 func TestPromises(t *testing.T) {
-	jobstest.Run(t, func(t *testing.T, now func() time.Time) func() jobs.Queue {
+	jobstest.Run(t, func(t *testing.T, now func() time.Time, silence time.Duration) func() jobs.Queue {
 		path := newPath(t)
 		return func() jobs.Queue {
 			q, err := open(t.Context(), path, now)
 			check(t, err)
+			q.silence = silence
 			return q
 		}
 	})

@@ -10,20 +10,27 @@ import (
 	"time"
 
 	"github.com/dredgehq/dredge/jobs"
+	"github.com/dredgehq/dredge/jobs/internal/backend"
 )
 
 // A Backend makes an empty queue on the given clock, and returns a function
-// that connects to it as another process would.
-type Backend func(t *testing.T, now func() time.Time) (connect func() jobs.Queue)
+// that connects to it as another process would. Silence stands for backend.Silence.
+type Backend func(t *testing.T, now func() time.Time, silence time.Duration) (connect func() jobs.Queue)
 
 // Run checks each of the queue's promises.
-func Run(t *testing.T, backend Backend) {
-	for _, cases := range []map[string]func(*harness){runCases, jobCases, leaseCases, hostCases, waitCases, statusCases} {
+func Run(t *testing.T, b Backend) {
+	// These cases move the clock in leaps that stand for no outage.
+	run(t, b, 1000*ttl, runCases, jobCases, leaseCases, hostCases, waitCases, statusCases)
+	run(t, b, backend.Silence, outageCases)
+}
+
+func run(t *testing.T, b Backend, silence time.Duration, groups ...map[string]func(*harness)) {
+	for _, cases := range groups {
 		for name, check := range cases {
 			t.Run(name, func(t *testing.T) {
 				h := &harness{T: t}
 				h.clock.Store(time.Date(2030, 1, 2, 3, 4, 5, 678901000, time.UTC).UnixMicro())
-				connect := backend(t, h.now)
+				connect := b(t, h.now, silence)
 				h.connect = func() jobs.Queue {
 					q := connect()
 					t.Cleanup(func() { h.ok(q.Close()) })

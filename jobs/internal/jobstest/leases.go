@@ -1,6 +1,8 @@
 package jobstest
 
 import (
+	"fmt"
+	"sync"
 	"time"
 
 	"github.com/dredgehq/dredge/jobs"
@@ -92,6 +94,57 @@ var leaseCases = map[string]func(*harness){
 		}
 		h.hold(seat("new"), true)
 		h.hold(seat("newer"), false)
+	},
+	"JobThatCrashesEveryStartIsSetAside": func(h *harness) {
+		h.add("r", "h", "a")
+		for n, attempt := range []int{1, 1, 1, 2, 3, 4} {
+			l := h.claim("a")[0]
+			equal(h, l.Attempt, attempt)
+			equal(h, l.Orphaned, n >= 2)
+			for range 2 {
+				h.ok(h.q.Recover(h.Context(), "w"))
+			}
+		}
+		h.idle(0)
+		h.counts(jobs.Counts{Dead: 1, Logged: 1})
+		h.logged(jobs.Entry{Key: "a", Dead: true, Reason: backend.Outlived})
+	},
+	"FailureBetweenRecoveriesClearsSuspicion": func(h *harness) {
+		h.leaseOne()
+		h.ok(h.q.Recover(h.Context(), "w"))
+		h.ok(h.q.Fail(h.Context(), h.claim("a")[0], jobs.Failure{}))
+		h.dueIn(jobs.Backoff(1), "a")
+		h.ok(h.q.Recover(h.Context(), "w"))
+		equal(h, h.claim("a")[0].Orphaned, false)
+	},
+	"ConcurrentCallsEachGetTheirOwnAnswer": func(h *harness) {
+		const n = 40
+		for i := range n {
+			h.add("r", "h", fmt.Sprint(i))
+		}
+		var wg sync.WaitGroup
+		leases := make([][]jobs.Lease, n)
+		for i := range n {
+			wg.Go(func() { leases[i] = h.claimWith(jobs.Claim{Worker: fmt.Sprint(i), Max: i % 2 * 2}) })
+		}
+		wg.Wait()
+		h.ok(h.q.Recover(h.Context(), "7"))
+		results := make([]error, 2*n)
+		for i := range results {
+			own := leases[i/2]
+			if equal(h, len(own), i/2%2*2); len(own) > 0 {
+				wg.Go(func() { results[i] = h.q.Finish(h.Context(), own[0], nil, jobs.Job{Key: "after " + own[0].Key}) })
+			}
+		}
+		wg.Wait()
+		for i, err := range results {
+			if i/2 == 7 {
+				h.is(err, jobs.ErrLeaseLost)
+			} else {
+				h.ok(err)
+			}
+		}
+		h.counts(jobs.Counts{Waiting: n/2 + 1, Leased: n/2 - 1, Done: n/2 - 1, Logged: n/2 - 1})
 	},
 	"LeasesOutlastClose": func(h *harness) {
 		h.leaseOne()

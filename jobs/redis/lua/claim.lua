@@ -1,9 +1,12 @@
--- ticket, worker, max, ttl, token, runs... -> time until a job may be due, leases
--- sqlite/claim.go takes the same steps.
+-- ticket, silence, ttl, token, number of claims, (worker, max)..., runs...
+--   -> time until a job may be due, leases
+-- Serves several claims, one after the other. sqlite/claim.go takes the same steps.
 local ticket = read_ticket()
-local worker, max, ttl, token = text(), number(), number(), text()
+pulse(number())
+local ttl, token, claims = number(), text(), {}
+for i = 1, 2 * number() do claims[i] = text() end
 
--- These bound the time for which one claim holds up Redis.
+-- These bound the time for which one script holds up Redis.
 local SWEEP, corrections_left = 256, 1024
 
 local runs, by_id = {}, {}
@@ -15,16 +18,35 @@ while more() do
 end
 for _, r in ipairs(runs) do by_id[r.id] = r end
 
-local leases, granted, full, soonest, changed = {}, {}, max <= 0, nil, false
+local leases, granted, soonest, changed = {}, {}, nil, false
+
+-- The claim that is being served, and the number of leases that it has.
+local claim, worker, max, got, full = 0, nil, 0, 0, false
+local function next_claim()
+  repeat
+    claim, got = claim + 1, 0
+    worker, max = claims[2 * claim - 1], tonumber(claims[2 * claim] or 1)
+  until max > 0
+  full = not worker
+end
+next_claim()
 
 local function expect(due) soonest = math.min(soonest or due, due) end
 
+-- has_room moves on to the next claim if the job must come alone.
+local function has_room(j)
+  if j.orphaned == 1 and got > 0 then next_claim() end
+  return not full
+end
+
 local function grant(r, j)
+  j.worker = worker
   lease(r, j, ttl)
-  r.dirty = true
-  leases[#leases + 1] = {r.id, j.key, j.host, j.priority, job_data(r, j), j.used + 1, j.token, j.orphaned}
-  granted[#granted + 1] = {r.id, j.key, j.token}
-  full = j.orphaned == 1 or #leases >= max
+  leases[#leases + 1] = {r.id, j.key, j.host, j.priority, job_data(r, j), j.used + 1, j.token, j.orphaned, claim - 1}
+  local n = #granted
+  granted[n + 1], granted[n + 2], granted[n + 3] = r.id, j.key, j.token
+  got = got + 1
+  if j.orphaned == 1 or got >= max then next_claim() end
 end
 
 local function first_timer(r, set)
@@ -32,7 +54,9 @@ local function first_timer(r, set)
 end
 
 local function reset_wake(r)
+  flush(r)
   local lease_end, delay_end = first_timer(r, 'leases'), first_timer(r, 'delayed')
+  lease_end = lease_end and lease_end + lost
   local wake = math.min(lease_end or delay_end or 0, delay_end or lease_end or 0)
   if wake ~= r.wake then r.wake, r.dirty = wake, true end
 end
@@ -41,8 +65,10 @@ end
 -- their token, because a late worker may still finish.
 local function sweep(r)
   if r.wake == 0 or r.wake > now then return end
+  flush(r)
   for _, set in ipairs({'leases', 'delayed'}) do
-    for _, key in ipairs(call('ZRANGEBYSCORE', r.keys .. set, '-inf', now, 'LIMIT', '0', SWEEP)) do
+    local over = set == 'leases' and now - lost or now
+    for _, key in ipairs(call('ZRANGEBYSCORE', r.keys .. set, '-inf', over, 'LIMIT', '0', SWEEP)) do
       local j = load_job(r, key)
       detach(r, j)
       if j.state == LEASED and j.used + 1 >= MAX_ATTEMPTS then
@@ -56,6 +82,10 @@ local function sweep(r)
     end
   end
   reset_wake(r)
+end
+
+local function busy(r, host)
+  return (call('HGET', r.keys .. 'busy', host) or 0) + (r.changes and r.changes.busy[host] or 0)
 end
 
 -- take_from leases the first job of the run's longest-due lane. A lane's time
@@ -75,22 +105,19 @@ local function take_from(r)
     local first = call('ZRANGEBYLEX', r.keys .. 'ready', '[' .. prefix, '(' .. prefix .. '~', 'LIMIT', '0', '2')
     due = math.max(h.next, h.paused_until)
 
-    if #first == 0 or name ~= '' and r.host_jobs > 0 and tonumber(call('HGET', r.keys .. 'busy', name) or 0) >= r.host_jobs then
+    if #first == 0 or name ~= '' and r.host_jobs > 0 and busy(r, name) >= r.host_jobs then
       call('ZREM', lanes, name)
     elseif due > now then
       call('ZADD', lanes, due, name)
     else
       local j = load_job(r, string.sub(first[1], #prefix + PLACE_WIDTH + 1))
       if j.token ~= '' then j.used, j.orphaned = j.used + 1, 1 end
-      if j.orphaned == 1 and #leases > 0 then
-        full = true
-        return false
-      end
+      if not has_room(j) then return false end
       take_turn(h, name == '' and 0 or r.interval)
-      detach(r, j)
-      j.token, j.worker = token .. #leases, worker
+      detach(r, j, first[1])
+      j.token = token .. string.format('%d', #leases)
       grant(r, j)
-      if first[2] then call('ZADD', lanes, h.next, name) else call('ZREM', lanes, name) end
+      if first[2] then call('ZADD', lanes, string.format('%d', h.next), name) else call('ZREM', lanes, name) end
       return true
     end
     corrections_left = corrections_left - 1
@@ -98,17 +125,19 @@ local function take_from(r)
   return false
 end
 
--- repeat_claim renews the leases whose reply never arrived.
+-- repeat_claim gives out again the leases whose reply never arrived.
 local function repeat_claim(earlier)
-  for _, l in ipairs(earlier) do
-    local r = by_id[l[1]]
-    local j = load_job(r, l[2])
-    if holds(j, l[3]) and (full or r.state ~= 'active') then
-      hand_back(r, j)
-      r.dirty, changed = true, true
-    elseif holds(j, l[3]) then
+  for i = 1, #earlier, 3 do
+    local r = load_run(earlier[i])
+    local j = load_job(r, earlier[i + 1])
+    if holds(j, earlier[i + 2]) then
       detach(r, j)
-      grant(r, j)
+      if by_id[r.id] and r.state == 'active' and has_room(j) then
+        grant(r, j)
+      else
+        j.token, j.worker, changed = '', '', true
+        requeue(r, j, 0)
+      end
     end
   end
 end
@@ -136,7 +165,7 @@ local function fill()
       r.turn = turn
     else
       table.remove(open, best)
-      if #leases == 0 and r.wake > 0 then
+      if got == 0 and not full and r.wake > 0 then
         reset_wake(r)
         if r.wake > 0 then expect(r.wake) end
       end
@@ -147,12 +176,11 @@ end
 local earlier, straggler = recall(ticket)
 if straggler then return {} end
 if earlier then repeat_claim(earlier) end
-if #leases == 0 then fill() end
+-- Those who already have some of the repeated leases get no more.
+if got > 0 then next_claim() end
+if not full then fill() end
 
-for _, r in pairs(by_id) do
-  if r.dirty then save_run(r) end
-end
+commit()
 if changed then announce() end
-if #leases == 0 then return {soonest and math.max(soonest - now, 1) or 0, {}} end
-remember(ticket, granted)
-return {0, leases}
+if #leases > 0 then remember(ticket, granted) end
+return {soonest and math.max(soonest - now, 1) or 0, leases}

@@ -1,4 +1,5 @@
--- ttl, (run, key, token)... -> for each lease, whether it is still held
+-- silence, ttl, (run, key, token)... -> for each lease, whether it is still held
+pulse(number())
 local ttl, held = number(), {}
 while more() do
   local r = load_run(text())
@@ -6,12 +7,12 @@ while more() do
   held[#held + 1] = holds(j, text()) and 1 or 0
   if held[#held] == 1 then
     if j.state == LEASED then
-      set_timer(r, 'leases', j.key, now + ttl)
+      renew(r, j, ttl)
     else
       detach(r, j)
       lease(r, j, ttl)
     end
-    save_run(r)
   end
 end
+commit()
 return held

@@ -5,9 +5,10 @@ local r = load_run(text())
 if not r then return {} end
 call('HDEL', RUNS, r.id)
 call('HDEL', ROOT .. 'names', call('HGET', r.keys .. 'about', 'name') or '')
-for _, part in ipairs({'about', 'jobs', 'data', 'ready', 'lanes', 'busy', 'leases', 'delayed', 'resting', 'lapsed', 'dead', 'log', 'seats'}) do
+for _, part in ipairs({'about', 'jobs', 'data', 'ready', 'lanes', 'busy', 'leases', 'delayed', 'resting', 'lapsed', 'dead', 'log',
+  'seats', 'seats:ends', 'seats:workers', 'seats:taken'}) do
   call('UNLINK', r.keys .. part)
 end
-if call('EXISTS', RUNS) == 0 then call('DEL', KEYS[1]) end
+if call('EXISTS', RUNS) == 0 then call('DEL', KEYS[1], ROOT .. 'clock') end
 announce()
 return {}

@@ -1,18 +1,19 @@
--- run, kind, holder, worker, limit, ttl -> held
+-- silence, run, kind, holder, worker, limit, ttl -> held
+pulse(number())
 local id, kind, holder, worker, limit, ttl = text(), text(), text(), text(), number(), number()
 local r = load_run(id)
 if not r then return no_run(id) end
 
-local field, taken, seated = seat_field(kind, holder), 0, false
-local seats = call('HGETALL', r.keys .. 'seats')
-for i = 1, #seats, 2 do
-  local its_kind, _, ends = unpack_values(seats[i + 1])
-  if ends <= now then
-    call('HDEL', r.keys .. 'seats', seats[i])
-  elseif its_kind == kind then
-    taken, seated = taken + 1, seated or seats[i] == field
+-- A seat that has run out is cleared only when its room is wanted.
+local seat = tagged(kind, holder)
+if not unseat(r, seat) then
+  while tonumber(call('HGET', r.keys .. 'seats:taken', kind) or 0) >= limit do
+    local over = call('ZRANGEBYSCORE', r.keys .. 'seats:ends', '-inf', now - lost, 'LIMIT', '0', '1')[1]
+    if not (over and unseat(r, over)) then return {0} end
   end
 end
-if not seated and taken >= limit then return {0} end
-call('HSET', r.keys .. 'seats', field, pack(kind, worker, now + ttl))
+call('HSET', r.keys .. 'seats', seat, pack(kind, worker))
+call('ZADD', r.keys .. 'seats:ends', now - lost + ttl, seat)
+if worker ~= '' then call('ZADD', r.keys .. 'seats:workers', '0', tagged(worker, seat)) end
+call('HINCRBY', r.keys .. 'seats:taken', kind, '1')
 return {1}

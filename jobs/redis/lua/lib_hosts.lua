@@ -1,11 +1,14 @@
 -- The pace of the host '' is never kept, so it is always due.
 
+local hosts = {}
 local function load_host(name)
+  if hosts[name] then return hosts[name] end
   local h = {name = name, last = 0, next = 0, paused_until = 0, slow = 0, slow_until = 0, mild = 0, mild_until = 0}
   local record = name ~= '' and call('GET', ROOT .. 'host:' .. name)
   if record then
     h.last, h.next, h.paused_until, h.slow, h.slow_until, h.mild, h.mild_until = unpack_values(record)
   end
+  if name ~= '' then hosts[name] = h end
   return h
 end
 
@@ -13,7 +16,7 @@ local function save_host(h)
   if h.name == '' then return end
   local needed = math.max(now, h.next, h.paused_until, h.slow_until, h.mild_until) - now
   call('SET', ROOT .. 'host:' .. h.name, pack(h.last, h.next, h.paused_until, h.slow, h.slow_until, h.mild, h.mild_until),
-    'PX', math.ceil(needed / 1000) + HOST_MEMORY_MS)
+    'PX', string.format('%d', needed / 1000 + HOST_MEMORY_MS))
 end
 
 -- slowing is the interval that SlowHost imposes at a time.

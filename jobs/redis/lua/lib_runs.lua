@@ -9,5 +9,3 @@ local function read_settings(r)
   r.interval = number()
   r.host_jobs = number()
 end
-
-local function seat_field(kind, holder) return #kind .. ':' .. kind .. holder end

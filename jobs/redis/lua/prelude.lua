@@ -2,15 +2,16 @@
 -- through `..`, which rounds to 14 digits. Redis keeps the writes of a script
 -- that fails, so each script refuses before it writes.
 --
--- FORMAT, MAX_ATTEMPTS, OUTLIVED and QUIET_MS come from the Go side.
+-- FORMAT, MAX_ATTEMPTS, OUTLIVED, PULSE and QUIET_MS come from the Go side.
 
 local call, pack, unpack_values = redis.call, cmsgpack.pack, cmsgpack.unpack
+local ARGV, tonumber = ARGV, tonumber
 local ROOT = string.sub(KEYS[1], 1, -#'format' - 1)
 local RUNS = ROOT .. 'runs'
 local READY, DELAYED, LEASED, DONE, DEAD = 0, 1, 2, 3, 4
 local HOST_MEMORY_MS, REPLY_MEMORY_MS = 60000, 120000
 
-local format = call('GET', KEYS[1])
+local format, clock = unpack(call('MGET', KEYS[1], ROOT .. 'clock'))
 if format and format ~= FORMAT then
   return redis.error_reply('FORMAT ' .. format)
 end
@@ -29,6 +30,18 @@ if now == 0 then
   now = time[1] * 1000000 + time[2]
 end
 
+-- The ends of leases and seats are stored less `lost`, the sum of all outages,
+-- so that one addition extends them all.
+local heard, lost = now, 0
+if clock then heard, lost = unpack_values(clock) end
+
+-- pulse is a script's first write, so that a Redis which refuses writes hears nobody.
+local function pulse(silence)
+  if not format or clock and now - heard < PULSE and now >= heard then return end
+  if now - heard > silence then lost = lost + now - heard - PULSE end
+  call('SET', ROOT .. 'clock', pack(now, lost))
+end
+
 local function no_run(id) return redis.error_reply('NORUN ' .. id) end
 
 -- Runs
@@ -43,15 +56,21 @@ local function decode_run(id, record)
   return r
 end
 
+local loaded = {}
 local function load_run(id)
-  local record = call('HGET', RUNS, id)
-  return record and decode_run(id, record)
+  if loaded[id] == nil then
+    local record = call('HGET', RUNS, id)
+    loaded[id] = record and decode_run(id, record)
+  end
+  return loaded[id]
 end
 
 local function all_runs()
   local list, records = {}, call('HGETALL', RUNS)
   for i = 1, #records, 2 do
-    list[#list + 1] = decode_run(records[i], records[i + 1])
+    local id = records[i]
+    loaded[id] = loaded[id] or decode_run(id, records[i + 1])
+    list[#list + 1] = loaded[id]
   end
   return list
 end
@@ -67,24 +86,4 @@ local function announce()
   if call('SET', ROOT .. 'quiet', '', 'NX', 'PX', QUIET_MS) then
     redis.pcall('PUBLISH', ROOT .. 'changed', '')
   end
-end
-
--- Tickets. A client numbers its calls, and has one at a time in each of its slots.
-
-local function read_ticket() return {key = ROOT .. 'replies:' .. text(), slot = text(), serial = number()} end
-
--- recall returns what the ticket's first execution remembered. A straggler
--- whose slot has moved on gets an empty reply, which nobody reads.
-local function recall(ticket)
-  local record = call('HGET', ticket.key, ticket.slot)
-  if not record then return nil end
-  local serial, reply = unpack_values(record)
-  if serial == ticket.serial then return reply end
-  if serial > ticket.serial then return {}, true end
-end
-
-local function remember(ticket, reply)
-  call('HSET', ticket.key, ticket.slot, pack(ticket.serial, reply))
-  call('PEXPIRE', ticket.key, REPLY_MEMORY_MS)
-  return reply
 end

@@ -1,2 +1,7 @@
--- run, key, token, delay
-return end_lease('=', function(r, j) requeue(r, j, number()) end)
+-- run, key, token, delay -> whether the lease was held
+local held, r, j = end_lease('=')
+if not j then return {held} end
+requeue(r, j, number())
+commit()
+announce()
+return {1}

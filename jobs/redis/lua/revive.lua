@@ -15,6 +15,6 @@ for _, key in ipairs(keys) do
   call('ZREM', r.keys .. 'dead', key)
 end
 r.dead = r.dead - #keys
-save_run(r)
+commit()
 announce()
 return remember(ticket, {#keys, from})

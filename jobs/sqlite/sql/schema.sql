@@ -1,7 +1,11 @@
 -- Times are microseconds since 1970. docs/queue.md gives the invariants.
 
-CREATE TABLE meta (changes INTEGER NOT NULL) STRICT;
-INSERT INTO meta VALUES (0);
+CREATE TABLE meta (
+    changes INTEGER NOT NULL,
+    heard   INTEGER NOT NULL, -- roughly when a lease or a seat was last asked for
+    lost    INTEGER NOT NULL  -- the sum of all outages
+) STRICT;
+INSERT INTO meta VALUES (0, 0, 0);
 
 CREATE TABLE runs (
     n         INTEGER PRIMARY KEY,
@@ -36,6 +40,7 @@ CREATE TABLE jobs (
     due      INTEGER,                    -- the end of a delay or a lease
     used     INTEGER NOT NULL DEFAULT 0, -- attempts
     orphaned INTEGER NOT NULL DEFAULT 0,
+    freed    INTEGER NOT NULL DEFAULT 0, -- by Recover, since its last failure
     token    TEXT NOT NULL DEFAULT '',   -- a ready job keeps that of a lease that ran out
     worker   TEXT NOT NULL DEFAULT '',
     ended    TEXT NOT NULL DEFAULT '',   -- how the last lease ended, and its token
@@ -85,9 +90,24 @@ CREATE TABLE seats (
     kind   TEXT NOT NULL,
     holder TEXT NOT NULL,
     worker TEXT NOT NULL,
-    until  INTEGER NOT NULL,
+    until  INTEGER NOT NULL, -- less meta.lost
     PRIMARY KEY (run, kind, holder)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX seats_until ON seats (run, kind, until);
+CREATE INDEX seats_worker ON seats (worker) WHERE worker <> '';
+
+CREATE TABLE seat_counts (
+    run   INTEGER NOT NULL,
+    kind  TEXT NOT NULL,
+    taken INTEGER NOT NULL,
+    PRIMARY KEY (run, kind)
+) STRICT, WITHOUT ROWID;
+CREATE TRIGGER seat_taken AFTER INSERT ON seats BEGIN
+    INSERT INTO seat_counts VALUES (new.run, new.kind, 1) ON CONFLICT DO UPDATE SET taken = taken + 1;
+END;
+CREATE TRIGGER seat_left AFTER DELETE ON seats BEGIN
+    UPDATE seat_counts SET taken = taken - 1 WHERE run = old.run AND kind = old.kind;
+END;
 
 CREATE TABLE notices (
     name  TEXT PRIMARY KEY,

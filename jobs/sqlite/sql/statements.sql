@@ -16,6 +16,12 @@ SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM p
 SELECT changes FROM meta
 -- name: count-change
 UPDATE meta SET changes = changes + 1 RETURNING changes
+-- name: load-clock
+SELECT heard, lost FROM meta
+-- name: save-clock
+UPDATE meta SET heard = ?, lost = ?
+-- name: extend-leases
+UPDATE jobs INDEXED BY jobs_held SET due = due + ? WHERE token <> '' AND state = 2
 
 -- name: load-runs
 SELECT n, id, state, priority, interval, host_jobs, turn, waiting, leased, done, dead, logged FROM runs ORDER BY n
@@ -35,6 +41,7 @@ SELECT id FROM specs JOIN runs ON n = run WHERE name = ?
 DELETE FROM jobs WHERE run = ?1;
 DELETE FROM lanes WHERE run = ?1;
 DELETE FROM log WHERE run = ?1;
+DELETE FROM seat_counts WHERE run = ?1;
 DELETE FROM seats WHERE run = ?1;
 DELETE FROM specs WHERE run = ?1;
 DELETE FROM runs WHERE n = ?1
@@ -42,15 +49,15 @@ DELETE FROM runs WHERE n = ?1
 -- name: insert-job
 INSERT INTO jobs (run, key, host, priority, data) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING
 -- name: load-job
-SELECT n, host, state, used, orphaned, token, worker, ended FROM jobs WHERE run = ? AND key = ?
+SELECT n, host, state, used, orphaned, freed, token, worker, ended FROM jobs WHERE run = ? AND key = ?
 -- name: job-data
 SELECT data FROM jobs WHERE n = ?
 -- name: save-job
-UPDATE jobs SET state = ?, due = nullif(?, 0), used = ?, orphaned = ?, token = ?, worker = ?, ended = ?, reason = ? WHERE n = ?
+UPDATE jobs SET state = ?, due = nullif(?, 0), used = ?, orphaned = ?, freed = ?, token = ?, worker = ?, ended = ?, reason = ? WHERE n = ?
 -- name: finish-job
 UPDATE jobs SET state = 3, due = NULL, token = '', worker = '', ended = ?, data = NULL WHERE n = ?
 -- name: first-ready
-SELECT n, key, priority, used, orphaned, token, ended, data FROM jobs INDEXED BY jobs_ready
+SELECT n, key, priority, used, orphaned, freed, token, ended, data FROM jobs INDEXED BY jobs_ready
 WHERE run = ? AND host = ? AND state = 0 ORDER BY priority DESC, n LIMIT 1
 -- name: overdue
 SELECT key FROM jobs INDEXED BY jobs_due WHERE run = ? AND due <= ? ORDER BY due LIMIT 256
@@ -96,16 +103,18 @@ INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)
 -- name: read-log
 SELECT key, dead, reason, data FROM log WHERE run = ? AND position >= ? ORDER BY position LIMIT ?
 
+-- name: renew-seat
+UPDATE seats SET worker = ?4, until = ?5 WHERE run = ?1 AND kind = ?2 AND holder = ?3
+-- name: seats-taken
+SELECT taken FROM seat_counts WHERE run = ? AND kind = ?
 -- name: expire-seats
-DELETE FROM seats WHERE run = ? AND kind = ? AND until <= ?
+DELETE FROM seats INDEXED BY seats_until WHERE run = ? AND kind = ? AND until <= ?
 -- name: take-seat
-REPLACE INTO seats SELECT ?1, ?2, ?3, ?4, ?5
-WHERE EXISTS (SELECT 1 FROM seats WHERE run = ?1 AND kind = ?2 AND holder = ?3)
-   OR (SELECT count(*) FROM seats WHERE run = ?1 AND kind = ?2) < ?6
+INSERT INTO seats VALUES (?, ?, ?, ?, ?)
 -- name: leave-seat
 DELETE FROM seats WHERE run = ? AND kind = ? AND holder = ?
 -- name: leave-seats
-DELETE FROM seats WHERE worker = ?
+DELETE FROM seats INDEXED BY seats_worker WHERE worker = ? AND worker <> ''
 
 -- name: post-notice
 REPLACE INTO notices VALUES (?, ?, ?)
