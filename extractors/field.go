@@ -30,7 +30,10 @@ type Field struct {
 	Default  *string // stands in where nothing is found
 	Required bool
 
-	As string // "date", "dimensions", "person", "number" or "url"
+	// Exec is a program and its arguments, for the caller to pass the value through. This package never runs it.
+	Exec []string
+
+	As string // "date", "dimensions", "person", "number", "url" or "caption": see [Rules.Parsed]
 	DC string // a Dublin Core element
 }
 
@@ -69,7 +72,7 @@ const maxGroupDepth = 8
 
 var (
 	sources    = []string{"page", "result", "url"}
-	readings   = []string{"date", "dimensions", "person", "number", "url"}
+	readings   = []string{"date", "dimensions", "person", "number", "url", "caption"}
 	dublinCore = []string{
 		"title", "creator", "subject", "description", "publisher", "contributor", "date", "type",
 		"format", "identifier", "source", "language", "relation", "coverage", "rights",
