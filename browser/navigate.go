@@ -33,6 +33,8 @@ func (t *Tab) Navigate(ctx context.Context, url, referrer string) error {
 	switch {
 	case err != nil:
 		return err
+	case result.ErrorText == "net::ERR_PROXY_CONNECTION_FAILED":
+		return fmt.Errorf("%w: it cannot reach dredge's address guard at %s, and is not used without it; it must be able to connect to this machine on any port", ErrNoChrome, t.options.Proxy)
 	case result.ErrorText == "net::ERR_ABORTED":
 		return fmt.Errorf("%s gives no page to show", url)
 	}

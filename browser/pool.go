@@ -20,7 +20,7 @@ const (
 
 // Options configure a Pool.
 type Options struct {
-	// Chrome is the program's path. If empty, Find chooses.
+	// Chrome is the program's path, or the ws:// address of one that runs elsewhere. If empty, Find chooses.
 	Chrome string
 	// Warn receives what a user should know, such as a sandbox that cannot run.
 	Warn func(message string)

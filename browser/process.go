@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -46,17 +47,27 @@ var switches = []string{
 	"force-webrtc-ip-handling-policy=disable_non_proxied_udp", "webrtc-ip-handling-policy=disable_non_proxied_udp",
 }
 
+// Chrome's zygote is what sets the sandbox up.
+var sandboxFault = regexp.MustCompile(`(?i)sandbox|zygote`)
+
 // launch starts Chrome, with its sandbox wherever that can run.
 func (p *Pool) launch(ctx context.Context) (*process, error) {
+	if isRemote(p.options.Chrome) {
+		return connect(ctx, p.options.Chrome)
+	}
 	path, err := Find(p.options.Chrome)
 	if err != nil {
 		return nil, err
 	}
 	proc, err := startProcess(ctx, path, p.noSandbox)
-	if err != nil && !p.noSandbox && strings.Contains(strings.ToLower(err.Error()), "sandbox") {
+	if err == nil && !p.noSandbox && os.Geteuid() == 0 {
+		p.noSandbox = true
+		p.options.Warn("Chrome's sandbox cannot run as root; pages are opened without it")
+	}
+	if err != nil && !p.noSandbox && sandboxFault.MatchString(err.Error()) {
 		if proc, err = startProcess(ctx, path, true); err == nil {
 			p.noSandbox = true
-			p.options.Warn("Chrome's sandbox cannot run here, since user namespaces are not allowed; pages are opened without it")
+			p.options.Warn("Chrome's sandbox cannot run here, since user namespaces or chroot are not allowed; pages are opened without it")
 		}
 	}
 	if ctx.Err() != nil && err != nil {
@@ -94,13 +105,24 @@ func startProcess(ctx context.Context, path string, noSandbox bool) (*process, e
 		options = append(options, chromedp.Flag("disable-dev-shm-usage", true))
 	}
 	allocator, cancelAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	proc, err := attachProcess(ctx, allocator, func() {
+		cancelAllocator()
+		profile.remove()
+	})
+	if err == nil {
+		profile.started()
+	}
+	return proc, err
+}
+
+// attachProcess has an allocator start or join its Chrome. Stopping the process calls release.
+func attachProcess(ctx, allocator context.Context, release func()) (*process, error) {
 	root, cancel := context.WithCancel(allocator)
 	quiet := func(string, ...any) {}
 	chrome, _ := chromedp.NewContext(root, chromedp.WithLogf(quiet), chromedp.WithErrorf(quiet))
 	proc := &process{ctx: chrome, stop: func() {
 		cancel()
-		cancelAllocator()
-		profile.remove()
+		release()
 	}}
 
 	// The first call ties Chrome's life to its context, so the deadline comes from outside.
@@ -112,7 +134,6 @@ func startProcess(ctx context.Context, path string, noSandbox bool) (*process, e
 		proc.stop()
 		return nil, err
 	}
-	profile.started()
 	proc.browser, proc.version = chromedp.FromContext(chrome).Browser, version.Product
 	return proc, nil
 }

@@ -119,7 +119,11 @@ func (t *Tab) attach(ctx context.Context, where chromedp.ContextOption) error {
 	then(ctx, t, &err, page.SetLifecycleEventsEnabled, page.SetLifecycleEventsEnabledParams{})
 	then(ctx, t, &err, target.SetAutoAttach, target.SetAutoAttachParams{Flatten: new(true)})
 	then(ctx, t, &err, security.SetIgnoreCertificateErrors, security.SetIgnoreCertificateErrorsParams{Ignore: true})
-	then(ctx, t, &err, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: timersScript, RunImmediately: new(true)})
+	early := timersScript
+	if isRemote(t.pool.options.Chrome) {
+		early = noWebRTC + early
+	}
+	then(ctx, t, &err, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: early, RunImmediately: new(true)})
 	then(ctx, t, &err, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	then(ctx, t, &err, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: int64(o.Width), Height: int64(o.Height), DeviceScaleFactor: o.Scale})
 	if o.UserAgent != "" {

@@ -77,6 +77,9 @@ func (a *app) examineChrome(ctx context.Context) []finding {
 		return []finding{found("chrome", "", err)}
 	}
 	path, _ := browser.Find(a.chromePath())
+	if path == "" {
+		return []finding{found("chrome", pool.Version()+", elsewhere", nil)}
+	}
 	return []finding{found("chrome", pool.Version()+" at "+path, nil), sandbox}
 }
 

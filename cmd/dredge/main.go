@@ -82,7 +82,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.store, "store", "", "where records are kept: a folder, or s3://bucket/prefix ($DREDGE_STORE; default ./dredge-data)")
 	flags.StringVar(&a.redis, "redis", "", "the URL of a queue shared with workers ($DREDGE_REDIS; default: work on this machine)")
-	flags.StringVar(&a.chrome, "chrome", "", "Chrome's path ($DREDGE_CHROME; default: found on this machine)")
+	flags.StringVar(&a.chrome, "chrome", "", "Chrome's path, or ws://HOST:PORT for one that runs elsewhere ($DREDGE_CHROME; default: found on this machine)")
 	flags.IntVar(&a.concurrency, "concurrency", 0, "how many pages are open at once (default: from cores and memory)")
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON on standard output")
 	root.AddCommand(a.commands()...)

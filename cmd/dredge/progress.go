@@ -24,12 +24,11 @@ const plainEvery = 5 * time.Second
 // What is written to it appears above the bar.
 type display struct {
 	io.Writer
-	app   *app
-	name  string
-	last  harvest.Progress
-	began time.Time
-	told  time.Time
-	idle  bool // the user has been told that no worker takes the jobs
+	app  *app
+	name string
+	last harvest.Progress
+	told time.Time
+	idle bool // the user has been told that no worker takes the jobs
 
 	bars *mpb.Progress
 	bar  *mpb.Bar
@@ -42,7 +41,7 @@ func isTerminal(w io.Writer) bool {
 }
 
 func newDisplay(a *app, name string) *display {
-	d := &display{Writer: a.stderr, app: a, name: name, began: time.Now(), told: time.Now()}
+	d := &display{Writer: a.stderr, app: a, name: name, told: time.Now()}
 	if isTerminal(a.stderr) {
 		d.line.Store(new("starting"))
 		d.bars = mpb.New(mpb.WithOutput(a.stderr), mpb.WithWidth(24))
@@ -56,10 +55,10 @@ func newDisplay(a *app, name string) *display {
 func (d *display) update(p harvest.Progress) {
 	d.last = p
 	done := p.Done
-	if !d.idle && done+p.Running == 0 && d.app.redisURL() != "" && time.Since(d.began) > 10*time.Second {
-		d.idle = true
-		_, _ = fmt.Fprintln(d, "No worker has taken a job yet. Start one with `dredge worker`, with the same --redis and --store; `dredge status` shows those that run.")
+	if p.Unattended && !d.idle {
+		_, _ = fmt.Fprintln(d, "No worker takes this run's jobs. Start one with `dredge worker`, with the same --redis and --store; one that has stopped says why in its log.")
 	}
+	d.idle = p.Unattended
 	switch {
 	case d.bar != nil:
 		d.line.Store(new(describeProgress(p)))

@@ -14,6 +14,7 @@ import (
 	"github.com/dredgehq/dredge/internal/fetch"
 	"github.com/dredgehq/dredge/internal/harvest"
 	"github.com/dredgehq/dredge/internal/sheet"
+	"github.com/dredgehq/dredge/internal/weburl"
 )
 
 // runFlags are the settings of every command that visits a site.
@@ -28,6 +29,7 @@ type runFlags struct {
 	insecure    bool
 	robots      string
 	detach      bool
+	webhook     string
 }
 
 func (f *runFlags) register(cmd *cobra.Command, robots string) {
@@ -41,6 +43,7 @@ func (f *runFlags) register(cmd *cobra.Command, robots string) {
 	flags.StringVar(&f.caCert, "ca-cert", "", "a `FILE` with a certificate authority to trust")
 	flags.BoolVar(&f.insecure, "insecure", false, "accept a site's broken certificate")
 	flags.StringVar(&f.robots, "robots", robots, "obey or ignore robots.txt; ignore is for sites that gave permission")
+	flags.StringVar(&f.webhook, "webhook", "", "a `URL` to post the summary to when the run ends")
 	flags.BoolVar(&f.detach, "detach", false, "with --redis: queue the run and return at once")
 	complete(cmd, "robots", "obey", "ignore")
 }
@@ -56,6 +59,11 @@ func (f *runFlags) spec(a *app) (s harvest.Spec, err error) {
 	}
 	if f.robots != "obey" && f.robots != "ignore" {
 		return s, usagef("--robots is %q; it must be obey or ignore", f.robots)
+	}
+	if s.Webhook = f.webhook; f.webhook != "" && !secretName.MatchString(f.webhook) {
+		if _, err := weburl.Normalise(f.webhook); err != nil {
+			return s, usagef("--webhook: %w", err)
+		}
 	}
 	if s.Credentials, err = f.credentials(a); err != nil {
 		return s, err

@@ -15,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/netip"
 	"sync"
 	"time"
 )
@@ -33,6 +34,12 @@ type proxy struct {
 
 // Proxy returns the address of the session's proxy, which it starts on loopback when first asked.
 func (s *Session) Proxy() (string, error) {
+	loopback := netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	return s.ProxyFor(loopback, loopback)
+}
+
+// ProxyFor is Proxy for a Chrome that may run elsewhere: it listens on own, and admits only chrome.
+func (s *Session) ProxyFor(own, chrome netip.Addr) (string, error) {
 	if s.proxy != nil {
 		return s.proxy.address, nil
 	}
@@ -40,7 +47,7 @@ func (s *Session) Proxy() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", netip.AddrPortFrom(own, 0).String())
 	if err != nil {
 		return "", fmt.Errorf("start Chrome's proxy: %w", err)
 	}
@@ -76,7 +83,7 @@ func (s *Session) Proxy() (string, error) {
 			forward.ServeHTTP(w, r)
 		}),
 	}
-	p.serving.Go(func() { _ = p.server.Serve(listener) })
+	p.serving.Go(func() { _ = p.server.Serve(peerListener{listener, chrome}) })
 	p.serving.Go(func() { _ = p.server.Serve(p.tunnels) })
 	s.proxy = p
 	return p.address, nil
@@ -114,6 +121,25 @@ func (p *proxy) tunnel(w http.ResponseWriter) {
 	select {
 	case p.tunnels.conns <- inner:
 	case <-p.ctx.Done():
+		_ = conn.Close()
+	}
+}
+
+// A peerListener drops the connections of all but one machine.
+type peerListener struct {
+	net.Listener
+	peer netip.Addr
+}
+
+func (l peerListener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		if from := conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr().Unmap(); from == l.peer || from.IsLoopback() && l.peer.IsLoopback() {
+			return conn, nil
+		}
 		_ = conn.Close()
 	}
 }

@@ -26,6 +26,7 @@ type coordinator struct {
 	position  int64
 	tally     *tally
 	searches  *searches
+	announcer announcer
 	unchecked []task // pages read by plain HTTP, to be read again if that proves wrong
 	doubted   bool
 	refusals  refusals
@@ -124,8 +125,11 @@ func (c *coordinator) step(ctx context.Context) (over bool, err error) {
 		}
 	}
 	counts, err := queue.Counts(ctx, id)
-	if err != nil || counts.Logged != c.position {
+	if err != nil {
 		return false, err
+	}
+	if c.announcer.announce(ctx, queue, id, c.tally, counts); counts.Logged != c.position {
+		return false, nil
 	}
 	t, state := c.tally, *c.run.state.Load()
 	switch limit := c.run.spec.Limit; {
@@ -158,6 +162,7 @@ func (c *coordinator) step(ctx context.Context) (over bool, err error) {
 func (c *coordinator) read(e jobs.Entry) {
 	o, fresh := c.tally.add(e)
 	c.position++
+	c.announcer.add(e, o)
 	c.searches.add(e, o, fresh)
 	if c.run.spec.Recipe != nil {
 		c.refusals.add(e.Key, o)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/dredgehq/dredge/jobs"
@@ -19,6 +20,9 @@ type Progress struct {
 	Failed   int       `json:"failed"`
 	Failures []Failure `json:"failures,omitempty"` // a few of them
 	Stopped  string    `json:"stopped,omitempty"`  // the fault that has paused the run
+
+	// Unattended says that no worker which takes the run's jobs is alive. Only Follow sets it.
+	Unattended bool `json:"-"`
 
 	// Jobs:
 	Waiting int `json:"waiting"`
@@ -108,7 +112,7 @@ func Follow(ctx context.Context, queue jobs.Queue, store *storage.Store, run job
 	if err != nil {
 		return Summary{}, err
 	}
-	watch := newWatch(queue, run.ID)
+	watch, looked, unattended := newWatch(queue, run.ID), time.Now(), false
 	for mark := uint64(0); ; {
 		progress, err := watch.update(ctx)
 		if errors.Is(err, jobs.ErrNoRun) {
@@ -122,6 +126,11 @@ func Follow(ctx context.Context, queue jobs.Queue, store *storage.Store, run job
 		if err != nil && !outage(err) {
 			return Summary{}, err
 		}
+		if time.Since(looked) > leaseTime/2 {
+			notices, err := queue.Notices(ctx)
+			looked, unattended = time.Now(), err == nil && !slices.ContainsFunc(workersIn(notices), func(w WorkerStatus) bool { return w.Refuses[run.ID] == "" })
+		}
+		progress.Unattended = unattended
 		report(progress)
 		if progress.Stopped != "" && progress.Records > 0 && run.State != jobs.Cancelled {
 			return Summary{}, &StoppedError{progress.Stopped}

@@ -92,14 +92,15 @@ func (j *job) list(ctx context.Context) error {
 // giveUp ends a list that cannot be paged further. Where the site stated a
 // total, that may be its cap, and the planner sees that the search was cut off.
 func (l *lister) giveUp(err error) {
-	if l.result.Total != nil && (errors.Is(err, errNoHits) || is[*fetch.StatusError](err) && lasts(err, 1)) {
+	if l.result.Total != nil && (errors.Is(err, errNoHits) || is[*fetch.StatusError](err) && lasts(err, 1) && !failure("", "", err).Refused) {
 		return
 	}
 	if errors.Is(err, errNoHits) && l.run.recipe.Results.Empty == nil && !errors.Is(err, errBlank) {
 		return // a site may well offer one page more than it has
 	}
-	l.result.Doubt = fmt.Sprintf("paging broke off after %d hits: %v", len(l.done), err)
-	l.fail(l.lease.Key+" paging", l.task.URL, errors.New(l.result.Doubt))
+	err = fmt.Errorf("paging broke off after %d hits: %w", len(l.done), err)
+	l.result.Doubt = l.run.redact(err.Error())
+	l.fail(l.lease.Key+" paging", l.task.URL, err)
 }
 
 // pass goes through the list from its first page, or from where the last pass broke off.

@@ -142,13 +142,21 @@ func (j *job) render(ctx context.Context, v *view, w want) (*view, error) {
 	}
 	m := makeupOf(v.plain.Root, v.sent.Header)
 	v.scripted = m.scripted
-	plain := w.on(j.run, v)
 	// With no script and no style sheet, Chrome has nothing to add.
-	trusted, check := !m.scripted && !m.styled, false
+	if !m.scripted && !m.styled {
+		j.out.Plain++
+		return v, nil
+	}
+	plain := w.on(j.run, v)
+	var trusted, check bool
 	switch {
-	case trusted:
+	// Fields take no notice of style sheets, which can only supply a picture that is missing or hide a log-in form.
+	case w.kind == "record" && !m.scripted && plain.gaps == "":
+		trusted = true
 	case w.kind != "":
 		trusted, check = t.covers(w.kind, m, plain)
+		// Style sheets treat pages of one makeup alike, and scripts need not.
+		check = check && m.scripted
 	default:
 		trusted = plain.gaps == "" && (!m.scripted || plain.wait == 0 && t.allows(w.action))
 	}

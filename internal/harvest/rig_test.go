@@ -45,6 +45,7 @@ type rig struct {
 	spec        harvest.Spec
 	secrets     map[string]string
 	concurrency int
+	browser     *browser.Pool
 
 	mu       sync.Mutex
 	requests []string
@@ -54,7 +55,7 @@ func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
 	testenv.Chrome(t)
-	r := &rig{T: t, ServeMux: http.NewServeMux(), folder: t.TempDir(), secrets: map[string]string{}, concurrency: 2}
+	r := &rig{T: t, ServeMux: http.NewServeMux(), folder: t.TempDir(), secrets: map[string]string{}, concurrency: 2, browser: chrome}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		r.mu.Lock()
 		r.requests = append(r.requests, req.RequestURI)
@@ -142,7 +143,7 @@ func (r *rig) capture(as string, paths ...string) harvest.Summary {
 
 func (r *rig) worker(name string) *harvest.Worker {
 	return &harvest.Worker{
-		Name: name, Queue: r.queue, Store: r.store, Browser: chrome, Concurrency: r.concurrency, Version: "test",
+		Name: name, Queue: r.queue, Store: r.store, Browser: r.browser, Concurrency: r.concurrency, Version: "test",
 		Log:    slog.New(slog.NewTextHandler(r.Output(), &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Secret: func(name string) (string, bool) { value, ok := r.secrets[name]; return value, ok },
 	}

@@ -24,7 +24,7 @@ func (w *Worker) watchRuns(ctx context.Context) {
 				coordinators.Go(func() { w.coordinate(ctx, r) })
 			}
 		}
-		_ = sleep(ctx, 200*time.Millisecond)
+		_ = sleep(ctx, max(200*time.Millisecond, 2*w.rest()))
 		mark, _ = w.Queue.Wait(ctx, mark, idlePoll)
 	}
 }

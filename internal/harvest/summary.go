@@ -98,7 +98,7 @@ func (c *coordinator) end(ctx context.Context, cutShort string) error {
 		return err
 	}
 	kept := c.run.spec
-	kept.Credentials = kept.Credentials.withoutValues()
+	kept.Credentials, kept.Webhook = kept.Credentials.withoutValues(), ""
 	files := map[string][]byte{specFile: indented(kept)}
 	if bundle := c.run.spec.Recipe; bundle != nil {
 		var page bytes.Buffer
@@ -119,6 +119,8 @@ func (c *coordinator) end(ctx context.Context, cutShort string) error {
 	if _, err := c.worker.Store.PutRunFile(ctx, s.Collection, s.Run, SummaryFile, indented(s)); err != nil {
 		return err
 	}
+	c.worker.callWebhook(ctx, c.run.spec, s)
+	_ = c.worker.Queue.Post(ctx, runNotice+s.Run, nil, 0) // else it runs out
 	return c.worker.Queue.Forget(ctx, s.Run)
 }
 

@@ -197,7 +197,11 @@ func (j *job) show(ctx context.Context, page *fetch.Page) (*browser.Tab, error) 
 func (j *job) tab(ctx context.Context) (*browser.Tab, error) {
 	v := j.visitor
 	if v.tab == nil {
-		proxy, err := v.net.Proxy()
+		own, chrome, err := j.worker.Browser.Addresses()
+		if err != nil {
+			return nil, err
+		}
+		proxy, err := v.net.ProxyFor(own, chrome)
 		if err != nil {
 			return nil, err
 		}

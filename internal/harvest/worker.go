@@ -44,13 +44,14 @@ type Worker struct {
 	// Journal logs each run that the worker joins, and each job that fails for good.
 	Journal bool
 
-	visitors  *visitors
-	stop      context.CancelCauseFunc
-	nudge     chan struct{}
-	visitTime atomic.Int64 // a running mean, in nanoseconds
-	alone     sync.RWMutex // a job that may kill workers holds it for writing
-	tasks     sync.WaitGroup
-	beat      atomic.Int64 // the last heartbeat, in Unix seconds
+	visitors    *visitors
+	stop        context.CancelCauseFunc
+	nudge       chan struct{}
+	visitTime   atomic.Int64 // a running mean, in nanoseconds
+	alone       sync.RWMutex // a job that may kill workers holds it for writing
+	tasks       sync.WaitGroup
+	beat        atomic.Int64 // the last heartbeat, in Unix seconds
+	emptyClaims atomic.Int64 // in a row
 
 	mu          sync.Mutex
 	runs        map[string]*run
@@ -112,8 +113,14 @@ func (w *Worker) watchQueue(ctx context.Context) {
 			_ = sleep(ctx, 500*time.Millisecond)
 		}
 		w.wake()
-		_ = sleep(ctx, 2*time.Millisecond)
+		_ = sleep(ctx, w.rest())
 	}
+}
+
+// rest is how long the worker ignores the queue's news. It grows with each claim
+// that brings nothing, so that a fleet which waits for a slow site spares Redis.
+func (w *Worker) rest() time.Duration {
+	return 2 * time.Millisecond << min(w.emptyClaims.Load()/4, 8)
 }
 
 func (w *Worker) claimJobs(claiming, working context.Context) {
@@ -135,10 +142,12 @@ func (w *Worker) claimJobs(claiming, working context.Context) {
 				w.renewLeases(working) // first, so that this worker's own claim does not end them
 				continue
 			case len(leases) > 0:
+				w.emptyClaims.Store(0)
 				continue
 			case next > 0:
 				wait = min(next, wait)
 			}
+			w.emptyClaims.Add(1)
 		}
 		timer := time.NewTimer(wait)
 		select {
@@ -155,6 +164,12 @@ func (w *Worker) appetite() jobs.Claim {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	claim := jobs.Claim{Worker: w.Name, TTL: leaseTime, Max: w.Concurrency - w.visiting}
+	// A job that may kill its worker must take no others with it.
+	for _, j := range w.jobs {
+		if j.lease.Orphaned {
+			return jobs.Claim{}
+		}
+	}
 	paced := false
 	for id, r := range w.runs {
 		if time.Now().After(r.shunnedUntil) && *r.state.Load() == jobs.Active {

@@ -30,17 +30,25 @@ func resolveFully(base, ref string) (string, error) {
 	return u.Href(false), nil
 }
 
-// resolvePlain joins addresses that need no escaping and have no dot segments.
+// resolvePlain joins addresses that need no escaping and have no dot segments but leading ones.
 func resolvePlain(base, ref string) (string, bool) {
 	if _, ok := plainOrigin(ref); ok {
 		return ref, true
 	}
 	origin, ok := plainOrigin(base)
+	base, _, _ = strings.Cut(base, "#")
+	path, _, _ := strings.Cut(base, "?")
+	// Leading steps up are taken here, as far as they stay below the root.
+	for ok && len(ref) > 3 && strings.HasPrefix(ref, "../") && !strings.ContainsAny(ref[3:4], "/?#") {
+		folder := strings.LastIndexByte(path, '/')
+		if folder <= len(origin) {
+			return "", false
+		}
+		path, ref = path[:folder], ref[3:]
+	}
 	if !ok || ref == "" || !plainTail(ref) || strings.HasPrefix(ref, "//") {
 		return "", false
 	}
-	base, _, _ = strings.Cut(base, "#")
-	path, _, _ := strings.Cut(base, "?")
 	switch ref[0] {
 	case '/':
 		return origin + ref, true
