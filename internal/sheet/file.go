@@ -72,7 +72,8 @@ type absentError struct{ error }
 
 // read applies pick to the file's table. A text file is split at the separator
 // that sniff chooses; in a workbook, exactly one sheet must have the column.
-func read(path string, sniff func(text string) (byte, error), pick func(table) ([]string, error)) ([]string, error) {
+func read[T any](path string, sniff func(text string) (byte, error), pick func(table) (T, error)) (values T, err error) {
+	var none T
 	name := path
 	if path == "-" {
 		name = "standard input"
@@ -83,9 +84,9 @@ func read(path string, sniff func(text string) (byte, error), pick func(table) (
 		if errors.As(err, &pathErr) {
 			err = pathErr.Err
 		}
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return none, fmt.Errorf("%s: %w", name, err)
 	}
-	var values, sheets []string
+	var sheets []string
 	var absent []error
 	for _, t := range tables {
 		if len(t.rows) == 0 {
@@ -97,7 +98,7 @@ func read(path string, sniff func(text string) (byte, error), pick func(table) (
 		case errors.As(err, new(absentError)):
 			absent = append(absent, err)
 		case err != nil:
-			return nil, err
+			return none, err
 		default:
 			values, sheets = found, append(sheets, t.sheet)
 		}
@@ -106,11 +107,11 @@ func read(path string, sniff func(text string) (byte, error), pick func(table) (
 	case len(sheets) == 1:
 		return values, nil
 	case len(sheets) > 1:
-		return nil, fmt.Errorf("%s: the sheets %s could each be meant; hide all but one, or save that one as CSV", name, quoteAll(sheets))
+		return none, fmt.Errorf("%s: the sheets %s could each be meant; hide all but one, or save that one as CSV", name, quoteAll(sheets))
 	case len(absent) > 0:
-		return nil, errors.Join(absent...)
+		return none, errors.Join(absent...)
 	}
-	return nil, fmt.Errorf("%s: the file is empty", name)
+	return none, fmt.Errorf("%s: the file is empty", name)
 }
 
 func open(path string, sniff func(text string) (byte, error)) ([]table, error) {

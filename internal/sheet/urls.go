@@ -123,9 +123,9 @@ func urlSeparator(text string) (byte, error) {
 	return wholeLines, doubt
 }
 
-func isURLHeading(text string) bool {
-	return slices.Contains([]string{"url", "urls", "link", "links", "address", "uri"}, fold(text))
-}
+var urlHeadings = []string{"url", "urls", "link", "links", "uri", "address"}
+
+func isURLHeading(text string) bool { return slices.Contains(urlHeadings, fold(text)) }
 
 func (t table) findURLs() ([]string, error) {
 	t.rows = slices.DeleteFunc(t.rows, isComment)

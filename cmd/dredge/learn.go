@@ -1,0 +1,224 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dredgehq/dredge/browser"
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/harvest"
+	"github.com/dredgehq/dredge/internal/learn"
+	"github.com/dredgehq/dredge/internal/learn/explore"
+	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/internal/sheet"
+	"github.com/dredgehq/dredge/internal/weburl"
+)
+
+type learnFlags struct {
+	runFlags
+	start, id, output string
+	force             bool
+}
+
+func (a *app) learnCommand() *cobra.Command {
+	var f learnFlags
+	cmd := &cobra.Command{
+		Use:   "learn EXAMPLES|URL",
+		Short: "Write a recipe from a few example records",
+		Long: "Write a recipe from a sheet (CSV or xlsx) of two or three records: a column headed url, and a column for each field\n" +
+			"with the value as the page shows it. Given one record's URL in place of a sheet, propose the fields.",
+		Example: "  dredge learn examples.csv --start https://museum.example/search --id number -o museum.yaml\n  dredge learn https://museum.example/object/17",
+		Args:    needs(1, 1, "a sheet of examples or a record's URL"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			a.local = true
+			return a.learn(cmd.Context(), &f, args[0])
+		},
+	}
+	f.register(cmd, "obey")
+	flags := cmd.Flags()
+	flags.StringVar(&f.start, "start", "", "the `URL` of the search form or index, to learn the way to all records")
+	flags.StringVar(&f.id, "id", "", "the `FIELD` that tells one record from another (default: the page's address)")
+	flags.StringVarP(&f.output, "output", "o", "", "the `RECIPE` to write (default: standard output)")
+	flags.BoolVar(&f.force, "force", false, "replace the recipe if it exists")
+	for _, unused := range []string{"detach", "bandwidth", "connections"} {
+		_ = flags.MarkHidden(unused)
+	}
+	return cmd
+}
+
+func (a *app) learn(ctx context.Context, f *learnFlags, source string) error {
+	if err := f.checkOutput(source); err != nil {
+		return usage(err)
+	}
+	o := learn.Options{Start: f.start, ID: f.id, Say: func(message string) { a.say("%s", message) }}
+	place := ""
+	if strings.Contains(source, "://") {
+		o.Examples.Rows = []sheet.Row{{URL: source}}
+	} else {
+		var err error
+		if o.Examples, err = sheet.ReadTable(source); err != nil {
+			return usage(err)
+		}
+		place = source + ": "
+	}
+	spec, network, err := f.network(a, o.Examples)
+	if err != nil {
+		return err
+	}
+	defer network.Close()
+	o.Name = weburl.Host(o.Examples.Rows[0].URL)
+	if f.output != "" {
+		o.Name = strings.TrimSuffix(filepath.Base(f.output), filepath.Ext(f.output))
+	}
+	pool := browser.NewPool(browser.Options{Chrome: a.chromePath(), Warn: o.Say})
+	defer pool.Close()
+	site := explore.New(explore.Options{Browser: pool, Network: network, Rate: spec.Rate, IgnoreRobots: spec.IgnoreRobots, Say: o.Say})
+	defer site.Close()
+
+	result, err := learn.Learn(ctx, site, o)
+	if faults, ok := errors.AsType[learn.ExampleError](err); ok {
+		return usagef("%s%s", place, strings.Join(faults, "\n"+place))
+	} else if err != nil {
+		return err
+	}
+	if f.output != "" {
+		if err := f.save(result.Recipe); err != nil {
+			return err
+		}
+	}
+	a.showLearnt(result, len(o.Examples.Rows))
+	if f.output != "" {
+		a.say("\nWrote %s. See what it gives with: dredge try %[1]s", f.output)
+	}
+	switch {
+	case a.json:
+		return printJSON(a, result)
+	case f.output == "":
+		_, err = fmt.Fprint(a.stdout, result.Recipe)
+	}
+	return err
+}
+
+// checkOutput refuses at once what would fail after the site has been visited.
+func (f *learnFlags) checkOutput(source string) error {
+	if f.output == "-" || f.output == "" {
+		f.output = ""
+		return nil
+	}
+	if folder, err := os.Stat(filepath.Dir(f.output)); err != nil || !folder.IsDir() {
+		return fmt.Errorf("-o: there is no folder %s", filepath.Dir(f.output))
+	}
+	existing, err := os.Stat(f.output)
+	examples, _ := os.Stat(source)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case existing.IsDir():
+		return fmt.Errorf("-o: %s is a folder; name a file, such as museum.yaml", f.output)
+	case os.SameFile(existing, examples):
+		return fmt.Errorf("-o: %s holds the examples; name another file", f.output)
+	case !f.force:
+		return fmt.Errorf("%s exists; name another file, or add --force to replace it", f.output)
+	}
+	return nil
+}
+
+func (f *learnFlags) save(text string) error {
+	mode := os.O_EXCL
+	if f.force {
+		mode = os.O_TRUNC
+	}
+	file, err := os.OpenFile(f.output, os.O_WRONLY|os.O_CREATE|mode, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
+
+// network reaches the hosts that the user named, and gives only them the credentials.
+func (f *learnFlags) network(a *app, examples sheet.Table) (harvest.Spec, *fetch.Network, error) {
+	spec, err := f.spec(a)
+	if err != nil {
+		return spec, nil, err
+	}
+	credentials, err := a.revealCredentials(spec.Credentials)
+	if err != nil {
+		return spec, nil, usage(err)
+	}
+	named := []string{cmp.Or(f.start, examples.Rows[0].URL)}
+	for _, row := range examples.Rows {
+		named = append(named, row.URL)
+	}
+	for _, address := range named {
+		if u, err := url.Parse(address); err == nil && u.User != nil {
+			return spec, nil, usagef("%s holds a user name; give it with --auth, which keeps it out of the recipe", u.Redacted())
+		}
+		if _, err := weburl.Normalise(address); err != nil || !strings.Contains(address, "://") {
+			return spec, nil, usagef("%.200q is not a whole address that starts with https:// or http://", address)
+		}
+		spec.Network.Allow = append(spec.Network.Allow, fetch.Address(address))
+		credentials.Hosts = append(credentials.Hosts, fetch.Address(address))
+	}
+	network, err := fetch.New(spec.Network, credentials)
+	return spec, network, err
+}
+
+func (a *app) revealCredentials(given harvest.Credentials) (fetch.Credentials, error) {
+	var failed error
+	reveal := func(text string) string {
+		value, err := recipe.Text(text).Reveal(a.secret)
+		failed = cmp.Or(failed, err)
+		return value
+	}
+	c := fetch.Credentials{Header: http.Header{}}
+	for _, header := range given.Headers {
+		c.Header.Add(header[0], reveal(header[1]))
+	}
+	if given.Auth != "" {
+		c.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(reveal(given.Auth))))
+	}
+	if cookies := reveal(given.Cookies); cookies != "" && failed == nil {
+		c.Cookies, failed = fetch.ParseCookies(cookies)
+	}
+	return c, failed
+}
+
+func (a *app) showLearnt(r *learn.Result, examples int) {
+	a.say("\nLearnt from %s, and tried on %s:", plural(examples, "example"), plural(r.Further, "further page"))
+	width := len("picture")
+	for _, f := range r.Fields {
+		width = max(width, len([]rune(f.Name)))
+	}
+	for _, f := range r.Fields {
+		found := ""
+		if f.Tried > 0 {
+			found = fmt.Sprintf(", on %d of %d", f.Filled, f.Tried)
+		}
+		a.say("  %-*s  %-6s  %s%s", width, f.Name, f.Sureness, f.How, found)
+		for _, doubt := range f.Doubts {
+			a.say("  %-*s          %s", width, "", doubt)
+		}
+	}
+	if r.Images == "" {
+		a.say("No main picture was found.")
+	} else {
+		a.say("The main picture is %s, on %d of all %s.", r.Images, r.Pictured, plural(examples+r.Further, "page"))
+	}
+	for _, note := range r.Notes {
+		a.say("%s", note)
+	}
+}

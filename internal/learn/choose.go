@@ -1,0 +1,209 @@
+package learn
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// What it costs a rule to show each fault on all of the further pages.
+const (
+	costEmpty    = 5.0
+	costOutvoted = 3.0
+	costOdd      = 4.0
+	costConstant = 6.0
+	costCutShort = 30.0
+
+	maxContenders = 120
+	// closeRival is how near in score a rule must be for its dissent to be reported.
+	closeRival = 0.8
+)
+
+func joined(texts []string) string { return strings.Join(texts, "; ") }
+
+// rank tries the candidates on further pages, and returns the best of those that behave alike, best first.
+func (col *column) rank(candidates []*candidate, pages []*page) []*candidate {
+	var distinct []*candidate
+	seen := map[string]bool{}
+	for _, c := range contenders(candidates) {
+		for _, p := range pages {
+			c.further = append(c.further, p.read(c.rules))
+		}
+		// Many spellings of one rule must not outvote another rule.
+		if key := fmt.Sprintf("%q", c.further); !seen[key] {
+			seen[key] = true
+			distinct = append(distinct, c)
+		}
+	}
+	votes := make([]map[string]float64, len(pages))
+	for i := range pages {
+		votes[i] = map[string]float64{}
+		for _, c := range distinct {
+			if value := joined(c.further[i]); value != "" {
+				votes[i][value] += math.Exp(-c.cost / 2)
+			}
+		}
+	}
+	for _, c := range distinct {
+		c.score = c.cost + col.penalty(c, votes)
+	}
+	slices.SortStableFunc(distinct, func(a, b *candidate) int { return cmp.Compare(a.score, b.score) })
+	return distinct
+}
+
+// contenders thins out the patterns of the dearer sources, so that other sources get a turn.
+func contenders(candidates []*candidate) (kept []*candidate) {
+	uses := map[string]int{}
+	for _, c := range candidates {
+		if uses[c.field.Match]++; c.field.Match == "" && uses[""] <= maxContenders/2 || uses[c.field.Match] <= 6 && len(kept) < maxContenders {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+func (col *column) penalty(c *candidate, votes []map[string]float64) float64 {
+	if len(votes) == 0 {
+		return 0
+	}
+	total, filled, values := 0.0, 0, map[string]bool{}
+	for i, vote := range votes {
+		value := joined(c.further[i])
+		if value == "" {
+			total += costEmpty * float64(btoi(len(vote) > 0))
+			continue
+		}
+		filled++
+		values[value] = true
+		most, cut := 0.0, false
+		stem := strings.TrimRight(value, ".… ")
+		for other, weight := range vote {
+			most = max(most, weight)
+			cut = cut || (strings.HasSuffix(value, "…") || strings.HasSuffix(value, "...")) && len(other) > len(value) && strings.HasPrefix(other, stem)
+		}
+		total += costOutvoted*(1-vote[value]/most) + costOdd*float64(btoi(c.isOdd(c.further[i]))) + costCutShort*float64(btoi(cut))
+	}
+	total /= float64(len(votes))
+	switch {
+	case col.isID:
+		total += 2 * costConstant * float64(filled-len(values)) / float64(len(votes))
+	case filled > 3 && len(values) == 1 && c.varies():
+		total += costConstant / 3
+	}
+	return total
+}
+
+// varies reports whether the examples have different values.
+func (c *candidate) varies() bool {
+	values := map[string]bool{}
+	for _, got := range c.examples {
+		if len(got) > 0 {
+			values[joined(got)] = true
+		}
+	}
+	return len(values) > 1
+}
+
+// isOdd reports whether a value is unlike all the examples in its length or its kinds of characters.
+func (c *candidate) isOdd(got []string) bool {
+	known := slices.Concat(c.examples...)
+	longest := 0
+	for _, text := range known {
+		longest = max(longest, len(text))
+	}
+	for _, trait := range []func(string) bool{
+		func(s string) bool { return len(s) > 5*longest+40 },
+		func(s string) bool {
+			return !strings.ContainsFunc(s, unicode.IsLetter) && !strings.ContainsFunc(s, unicode.IsDigit)
+		},
+		func(s string) bool { return strings.ContainsAny(s[:1], ".,;:)") },
+		func(s string) bool { return strings.Count(s, "(") != strings.Count(s, ")") },
+		func(s string) bool { return strings.ContainsAny(s, "¶|") },
+	} {
+		if slices.ContainsFunc(got, trait) && !slices.ContainsFunc(known, trait) {
+			return true
+		}
+	}
+	return false
+}
+
+// judge describes the best of the ranked rules, and how far it can be trusted.
+func (col *column) judge(ranked []*candidate, pages []*page) Field {
+	best := ranked[0]
+	f := Field{Name: col.name, How: best.kind.String(), Tried: len(pages), Sureness: Sure, rule: best.field}
+	doubt := func(level Sureness, format string, args ...any) {
+		if f.Sureness != Unsure {
+			f.Sureness = level
+		}
+		f.Doubts = append(f.Doubts, fmt.Sprintf(format, args...))
+	}
+	for i, c := range col.cells {
+		got := best.examples[i]
+		f.values = append(f.values, got...)
+		f.Example = cmp.Or(f.Example, joined(got))
+		switch {
+		case c.blank && !c.accepts(got, false):
+			doubt(Unsure, "row %d is empty, but its page gives %q", c.line, shorten(joined(got), 60))
+		case !c.blank && !best.isList() && loose(got[0]) != loose(c.typed):
+			doubt(Likely, "row %d has %q, which is taken for the page's %q", c.line, c.typed, got[0])
+		}
+	}
+	ids, odd, lacking := map[string]bool{}, -1, -1
+	for i, got := range best.further {
+		if len(got) == 0 {
+			lacking = i
+			continue
+		}
+		f.Filled++
+		f.values = append(f.values, got...)
+		if best.isOdd(got) {
+			odd = i
+		}
+		if col.isID && ids[got[0]] {
+			doubt(Unsure, "two pages have the id %q", shorten(got[0], 60))
+		}
+		ids[got[0]] = true
+	}
+	if odd >= 0 {
+		doubt(Unsure, "%s gives %q, which is unlike the examples", pages[odd].URL, shorten(joined(best.further[odd]), 60))
+	}
+	mayLack := !col.isID && (best.kind <= byMetadata && best.field.Match == "" || len(col.filled()) < len(col.cells))
+	switch {
+	case len(pages) < 3:
+		doubt(Likely, "there were too few further pages to try it on")
+	case f.Filled == 0, f.Filled*2 < len(pages) && !mayLack, col.isID && lacking >= 0:
+		doubt(Unsure, "it finds nothing on %s; if that page has a value, add it as an example", pages[lacking].URL)
+	case lacking >= 0 && !mayLack:
+		doubt(Likely, "it finds nothing on %s; if that page has a value, add it as an example", pages[lacking].URL)
+	}
+	if best.kind == byPosition {
+		doubt(Unsure, "a page with a row more or less would give another field's value")
+	}
+	if i, other := dissent(ranked); i >= 0 {
+		doubt(Unsure, "on %s it gives %q, and another rule %q; add that page as an example",
+			pages[i].URL, shorten(joined(best.further[i]), 60), shorten(other, 60))
+	}
+	if !best.varies() && (best.kind > byMetadata || best.field.Match != "") {
+		doubt(Likely, "the examples show only one value")
+	}
+	return f
+}
+
+// dissent returns a page on which a rule that is nearly as good gives another value, or -1.
+func dissent(ranked []*candidate) (page int, value string) {
+	best := ranked[0]
+	for _, rival := range ranked[1:] {
+		if rival.score > best.score+closeRival {
+			break
+		}
+		for i, got := range rival.further {
+			if len(got) > 0 && len(best.further[i]) > 0 && joined(got) != joined(best.further[i]) {
+				return i, joined(got)
+			}
+		}
+	}
+	return -1, ""
+}

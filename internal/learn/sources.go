@@ -1,0 +1,201 @@
+package learn
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/selector"
+)
+
+// A kind is what a rule relies on, from the most lasting to the least.
+type kind int
+
+const (
+	byLabel kind = iota
+	byMetadata
+	byURL
+	byName
+	byStructure
+	byPosition
+)
+
+func (k kind) String() string {
+	return [...]string{"by its label", "from the page's metadata", "from the page's address", "by its name in the markup", "by the markup around it", "by its position"}[k]
+}
+
+// Costs rank rules before further pages have their say. A position costs more
+// than a label that most pages lack, since there it reads another row's value.
+const (
+	costLabel     = 0.0
+	costMetadata  = 1.0
+	costURL       = 0.3 // it always needs a pattern too
+	costName      = 3.0
+	costStructure = 4.2
+	costPosition  = 9.0
+
+	costPattern   = 2.2
+	costAttribute = 1.0
+	costFurniture = 2.0
+	costOneOfMany = 1.0
+	costRespelt   = 1.5
+	costNotBlank  = 6.0
+)
+
+// A source is a place on a page that holds the value, perhaps among other words.
+type source struct {
+	field extractors.Field
+	cost  float64
+	kind  kind
+}
+
+type sourceKey struct{ css, attr, label, meta, from string }
+
+type sourceSet map[sourceKey]source
+
+func (set sourceSet) add(f extractors.Field, cost float64, k kind) {
+	key := sourceKey{f.Select, f.Attr, f.Label, f.Meta, f.From}
+	if known, ok := set[key]; !ok || cost < known.cost {
+		set[key] = source{f, cost, k}
+	}
+}
+
+func (set sourceSet) cheapest(most int) []source {
+	list := make([]source, 0, len(set))
+	for _, s := range set {
+		list = append(list, s)
+	}
+	slices.SortFunc(list, func(a, b source) int {
+		return cmp.Or(cmp.Compare(a.cost, b.cost), cmp.Compare(ruleText(a.field), ruleText(b.field)))
+	})
+	// Positions are the last resort, so the limit must not cut them all off.
+	others, positions := 0, 0
+	return slices.DeleteFunc(list, func(s source) bool {
+		if s.kind == byPosition {
+			positions++
+			return positions > most/4
+		}
+		others++
+		return others > most
+	})
+}
+
+// collect adds every source on the page that holds a loose key.
+func (set sourceSet) collect(p *page, key string) {
+	holds := func(text string) bool { return len(find(text, key)) > 0 }
+	if holds(p.URL) {
+		set.add(extractors.Field{From: "url"}, costURL, byURL)
+	}
+	if holds(p.Title()) {
+		set.add(extractors.Field{Select: "title"}, costStructure, byStructure)
+	}
+	for _, name := range p.meta() {
+		if slices.ContainsFunc(p.metadata[name], holds) {
+			set.add(extractors.Field{Meta: name}, costMetadata, byMetadata)
+		}
+	}
+	for _, n := range p.holders(key) {
+		set.collectText(p, n, key)
+	}
+	budget := 8
+	for _, a := range p.attributes() {
+		if budget > 0 && holds(a.text) {
+			budget--
+			for _, way := range paths(a.node) {
+				set.add(extractors.Field{Select: way.css, Attr: a.name}, way.cost+costAttribute+furnitureCost(a.node), way.kind)
+			}
+			for _, label := range labelsBefore(a.node) {
+				set.add(extractors.Field{Label: label, Attr: a.name}, costLabel+2*costAttribute, byLabel)
+			}
+		}
+	}
+}
+
+func furnitureCost(n *html.Node) float64 { return costFurniture * float64(btoi(inFurniture(n))) }
+
+func (set sourceSet) collectText(p *page, n *html.Node, key string) {
+	extra := furnitureCost(n)
+	for _, label := range labelsFor(n, key) {
+		set.add(extractors.Field{Label: label}, costLabel, byLabel)
+		for _, above := range ancestors(n, 6) {
+			if named := names(above); len(named) > 0 {
+				set.add(extractors.Field{Label: label, Select: named[0].css}, costLabel+0.8, byLabel)
+			}
+		}
+	}
+	if n.Type == html.TextNode {
+		for _, way := range textPaths(n) {
+			set.add(extractors.Field{Select: way.css}, way.cost+extra, way.kind)
+		}
+		n = n.Parent
+	}
+	if n.Type != html.ElementNode {
+		return
+	}
+	for level, at := range append([]*html.Node{n}, ancestors(n, 3)...) {
+		if level > 0 && len(p.key(at)) > len(p.key(n)) {
+			if extra += 0.7; len(p.key(at)) > len(p.key(n))+400 {
+				break
+			}
+		}
+		for _, way := range paths(at) {
+			set.add(extractors.Field{Select: way.css}, way.cost+extra, way.kind)
+		}
+	}
+}
+
+var labelInText = regexp.MustCompile(`(\pL[^:：.,;|]{0,40})[:：]\s*$`)
+
+// labelsFor returns the words that may be the label of a value in n. The extractor has the last word.
+func labelsFor(n *html.Node, key string) []string {
+	labels := labelsBefore(n)
+	text := selector.Text(n)
+	for _, s := range find(text, key) {
+		if m := labelInText.FindStringSubmatch(text[:s.start]); m != nil {
+			labels = append(labels, strings.TrimSpace(m[1]))
+		}
+	}
+	return labels
+}
+
+// labelsBefore returns the short texts just before n and its ancestors, and the headings of its table.
+func labelsBefore(n *html.Node) (labels []string) {
+	add := func(n *html.Node) {
+		if label := asLabel(selector.Text(n)); label != "" && !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	for _, at := range append([]*html.Node{n}, ancestors(n, 4)...) {
+		seen := 0
+		for s := at.PrevSibling; s != nil && seen < 12; s = s.PrevSibling {
+			if selector.Silent(s) || strings.Trim(selector.Text(s), ":： ") == "" {
+				continue
+			}
+			if seen++; seen == 1 || slices.Contains([]string{"dt", "th", "b", "strong", "h2", "h3", "h4"}, selector.Tag(s)) && seen > 1 && len(labels) < 3 {
+				add(s)
+			}
+		}
+		if at.Data == "tr" && len(ancestors(at, 2)) == 2 {
+			for cell := range selector.Elements(at.Parent.Parent) {
+				if cell.Data == "th" && len(labels) < 16 {
+					add(cell)
+				}
+			}
+		}
+	}
+	return labels
+}
+
+// asLabel returns a text as a recipe would write it, or "" if it cannot be a label.
+func asLabel(text string) string {
+	text = strings.Trim(text, ":：*,;|•· ")
+	if len(text) > 50 || !strings.ContainsFunc(text, unicode.IsLetter) {
+		return ""
+	}
+	return text
+}
