@@ -11,6 +11,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/dredgehq/dredge/extractors/internal/clean"
 )
 
 var (
@@ -22,6 +24,12 @@ func decode(body []byte, contentType string) ([]byte, error) {
 	enc := encodingOf(body, contentType)
 	if enc == unicode.UTF8 && utf8.Valid(body) {
 		return bytes.TrimPrefix(body, []byte("\ufeff")), nil
+	}
+	switch {
+	case enc == charmap.Windows1252 && clean.IsUTF8(body):
+		return body, nil
+	case enc == unicode.UTF8 && western(body):
+		enc = charmap.Windows1252
 	}
 	text, err := enc.NewDecoder().Bytes(body)
 	return bytes.TrimPrefix(text, []byte("\ufeff")), err
@@ -64,6 +72,26 @@ func mostlyUTF8(body []byte) bool {
 		body = body[size:]
 	}
 	return good >= 4*bad
+}
+
+// western recognises Windows-1252 that is declared as UTF-8: it has no UTF-8 in
+// it, and its accents stand in ones and twos, where other scripts make long runs.
+func western(body []byte) bool {
+	run, letters := 0, 0
+	for i, b := range body {
+		if b < utf8.RuneSelf {
+			run = 0
+			continue
+		}
+		if _, size := utf8.DecodeRune(body[i:]); size > 1 || run == 3 {
+			return false
+		}
+		// These are what is left of a UTF-8 character where a site cuts a text short.
+		if run++; b != 0xc2 && b != 0xc3 && b != 0xe2 && b != 0x80 {
+			letters++
+		}
+	}
+	return letters > 0
 }
 
 // metaEncoding looks, as Chrome does, through the first 1,024 bytes and then to the end of the head.

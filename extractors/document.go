@@ -27,6 +27,7 @@ type Document struct {
 
 // Parse reads an HTML body. Its encoding comes from a byte order mark, the
 // Content-Type header, a meta tag or the bytes themselves, in that order.
+// UTF-8 and Windows-1252 that are evidently mistaken for each other are put right.
 // Elements nested more than 512 deep are an error.
 func Parse(body []byte, contentType, url string) (*Document, error) {
 	text, err := decode(body, contentType)
@@ -40,6 +41,7 @@ func Parse(body []byte, contentType, url string) (*Document, error) {
 		}
 		return nil, fmt.Errorf("read %s: %w", url, err)
 	}
+	repairMisread(root)
 	return &Document{URL: url, Root: root}, nil
 }
 

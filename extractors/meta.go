@@ -28,7 +28,7 @@ func readMetadata(scope *html.Node) *metadata {
 			for _, attr := range []string{"name", "property", "itemprop"} {
 				if name := strings.ToLower(selector.Get(n, attr)); name != "" && !slices.Contains(names, name) {
 					names = append(names, name)
-					m.tags[name] = append(m.tags[name], selector.Collapse(selector.Get(n, "content")))
+					m.tags[name] = append(m.tags[name], cleanStated(selector.Get(n, "content")))
 				}
 			}
 		case n.Data == "script" && n.FirstChild != nil && strings.HasPrefix(strings.ToLower(selector.Get(n, "type")), "application/ld+json"):
@@ -144,7 +144,7 @@ func (m *metadata) follow(from map[string]any, path []string) (texts []string) {
 		}
 		switch v := item.(type) {
 		case string:
-			texts = append(texts, selector.Collapse(v))
+			texts = append(texts, cleanStated(v))
 		case json.Number:
 			texts = append(texts, v.String())
 		case bool:

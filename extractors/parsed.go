@@ -5,7 +5,11 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/dredgehq/dredge/extractors/internal/caption"
+	"github.com/dredgehq/dredge/extractors/internal/date"
 	"github.com/dredgehq/dredge/extractors/internal/number"
+	"github.com/dredgehq/dredge/extractors/internal/person"
+	"github.com/dredgehq/dredge/extractors/internal/size"
 	"github.com/dredgehq/dredge/internal/weburl"
 )
 
@@ -67,6 +71,14 @@ func (r *rule) parsedText(text string) json.RawMessage {
 	}
 	text = strings.Join(strings.Fields(text), " ")
 	switch r.As {
+	case "date":
+		return encoded(date.Parse(text))
+	case "dimensions":
+		return encoded(size.Parse(text))
+	case "person":
+		return encoded(person.Parse(text))
+	case "caption":
+		return encoded(caption.Parse(text))
 	case "number":
 		return encoded(number.Parse(text))
 	case "url":

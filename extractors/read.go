@@ -209,7 +209,10 @@ func (rd *reader) absolute(n *html.Node, attr, text string) string {
 			return url
 		}
 	}
-	return selector.Collapse(text)
+	if attr != "" {
+		return cleanStated(text)
+	}
+	return selector.Collapse(cleanShown(n, text))
 }
 
 // valueText is an element's text, or what it shows or states in place of text.
