@@ -42,6 +42,9 @@ func (l *lister) take(ctx context.Context, v *view, page listing) (*view, error)
 		if err == nil {
 			l.done[place] = true
 		}
+		if spec := l.run.spec; spec.Trial && spec.Limit > 0 && len(l.out.Failures) >= spec.Limit {
+			err = errLimit
+		}
 	}
 	// A hit whose record did not reach the store must not count as done.
 	if failed := saves.group.Wait(); failed != nil {

@@ -205,6 +205,10 @@ func (l *lister) check(ctx context.Context, v *view) (listing, error) {
 		return page, errNoHits
 	case counted || results.Empty != nil:
 		err := fmt.Errorf("%s matches nothing on %s: %w", item, v.URL, errNoHits)
+		// Hits that the site counts and the selector never finds mean a wrong recipe, which no other search will mend.
+		if ever, _ := l.run.parts.Load(item); ever != true && page.total != nil && l.run.unseenHits.Add(1) >= 3 {
+			return page, l.withScreenshot(ctx, v, stopError{fmt.Errorf("%s matches nothing on %s, where the site counts %d hits", item, v.URL, page.total.N)})
+		}
 		if l.lease.Attempt < 3 {
 			return page, err
 		}

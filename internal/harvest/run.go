@@ -46,7 +46,8 @@ type run struct {
 
 	stepsWorked atomic.Bool // the record steps, on some page
 	screenshots atomic.Int32
-	parts       sync.Map // of the recipe: true once matched, false once reported as missed
+	unseenHits  atomic.Int32 // lists that stated hits and showed none
+	parts       sync.Map     // of the recipe: true once matched, false once reported as missed
 }
 
 func newRun(w *Worker, listed jobs.Run) (*run, error) {

@@ -136,6 +136,9 @@ func ReadStatus(ctx context.Context, queue jobs.Queue) (Status, error) {
 	runs, err := queue.Runs(ctx)
 	for _, run := range runs {
 		status, err := runStatus(ctx, queue, run, notices[runNotice+run.ID])
+		if len(s.Workers) == 0 {
+			status.Rate, status.SecondsLeft = 0, 0
+		}
 		if err == nil {
 			s.Runs = append(s.Runs, status)
 		} else if !errors.Is(err, jobs.ErrNoRun) {
