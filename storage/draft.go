@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"time"
@@ -29,6 +30,10 @@ type Draft struct {
 	// WARC, if set, stores the record's WARC. Save calls it only if it is about
 	// to write a version, and may call it again after a lost race.
 	WARC func(context.Context) (*WARCRef, error)
+	// Amend, if set, may carry values of the stored record over into a copy of the
+	// draft's, which it must not change in place. Save calls it only where the two
+	// differ, and may call it again. A conflict is stored without the amendment.
+	Amend func(stored Record, draft *Record)
 }
 
 var roleName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
@@ -114,8 +119,45 @@ func renditionsBeyond(r, other *Record) []File {
 	return beyond
 }
 
+// amended returns d as Amend leaves it, and its digest.
+func (d *Draft) amended(v *version) (*Draft, string, error) {
+	amended := *d
+	d.Amend(v.Record, &amended.Record)
+	amended, err := amended.prepared()
+	if err != nil {
+		return nil, "", err
+	}
+	digest, err := amended.digest()
+	return &amended, digest, err
+}
+
 // addsTo reports whether d needs a version though its content is that of v.
-func (d *Draft) addsTo(v *version) bool {
+func (d *Draft) addsTo(v *version) bool { return d.extends(v) || d.rereads(v) || d.showsLoss(v) }
+
+// rereads reports whether d has other parsed values or rights than v. They are
+// no part of the digest, which also tells two records under one id apart. Of a
+// record that a run meets in several places, the first reading stands.
+func (d *Draft) rereads(v *version) bool {
+	r := &d.Record
+	return (d.Unique || !v.seenBy(r.Provenance.Run)) && (!sameJSON(r.Parsed, v.Parsed) || !sameJSON(r.Rights, v.Rights))
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	var x, y any
+	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}
+
+// showsLoss reports whether d has renditions of a page that has just lost a value.
+func (d *Draft) showsLoss(v *version) bool {
+	r := &d.Record
+	return len(r.Kept) > 0 && !slices.Equal(r.Kept, v.Kept) && (d.WARC != nil || slices.ContainsFunc(r.Files, File.isRendition))
+}
+
+// extends reports whether d brings v back, or brings a rendition that is asked for.
+func (d *Draft) extends(v *version) bool {
 	r := &d.Record
 	return v.Gone ||
 		d.Snapshot && !v.madeBy(r.Provenance.Run) ||
@@ -126,7 +168,7 @@ func (d *Draft) addsTo(v *version) bool {
 // after returns the version that d makes on top of previous, which may be nil.
 func (d *Draft) after(previous *version, digest string) *version {
 	at, run := now(), d.Record.Provenance.Run
-	v := &version{Record: d.Record, Digest: digest, Change: New}
+	v := &version{Record: d.Record, Digest: digest, Change: New, Read: true}
 	v.Format, v.Version = format, 1
 	v.FirstSeen, v.ChangedAt, v.LastSeen, v.LastRun = at, at, at, run
 	v.Gone, v.GoneSince = false, time.Time{}
@@ -143,6 +185,10 @@ func (d *Draft) after(previous *version, digest string) *version {
 	// A record that is new in a run stays so for the whole run.
 	if !previous.madeBy(run) || previous.Change != New {
 		v.Change = Changed
+	}
+	// A first reading of an older record is no news about its site, and nor is a value that is kept.
+	if previous.Digest == digest && !d.extends(previous) && (!previous.Read || !d.rereads(previous)) {
+		v.Change = outcome(previous, run).Change
 	}
 	if previous.Digest == digest && !d.Snapshot {
 		// The older renditions still show this content. Without them, two runs

@@ -21,12 +21,14 @@ type Record struct {
 	Gone      bool      `json:"gone"`
 	GoneSince time.Time `json:"gone_since,omitzero"`
 	// Fields is a JSON object. The order of its keys is kept.
-	Fields     json.RawMessage `json:"fields"`
-	Parsed     json.RawMessage `json:"parsed,omitempty"`
-	Rights     json.RawMessage `json:"rights,omitempty"`
-	Files      []File          `json:"files"`
-	Provenance Provenance      `json:"provenance"`
-	Warnings   []string        `json:"warnings"`
+	Fields json.RawMessage `json:"fields"`
+	Parsed json.RawMessage `json:"parsed,omitempty"`
+	Rights json.RawMessage `json:"rights,omitempty"`
+	// Kept names the fields that the latest visit did not find, and whose values are an earlier one's.
+	Kept       []string   `json:"kept,omitempty"`
+	Files      []File     `json:"files"`
+	Provenance Provenance `json:"provenance"`
+	Warnings   []string   `json:"warnings"`
 }
 
 // A File belongs to a record. The roles image, file and original are harvested

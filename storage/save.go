@@ -28,7 +28,8 @@ const maxRaces = 1000
 // Save stores a draft and returns when it is durable.
 //
 // Status, fields, Content and the files in the roles image, file and original
-// make a version. Renditions alone make none and are dropped, unless they bring
+// make a version, and so do parsed values and rights.
+// Renditions alone make none and are dropped, unless they bring
 // a role or a WARC that the newest version lacks. Repeating a Save in the same
 // run changes nothing and gives the same result.
 func (s *Store) Save(ctx context.Context, d Draft) (Saved, error) {
@@ -80,6 +81,22 @@ func (s *Store) update(ctx context.Context, key string, change func(*folder) err
 
 func (s *Store) decide(ctx context.Context, f *folder, d *Draft, digest string) (Saved, error) {
 	newest, run := f.newest, d.Record.Provenance.Run
+	found, foundDigest := d, digest
+	differs, twinned := newest != nil && newest.Digest != digest, false
+	if differs && !d.Unique {
+		// A later run may meet the second record of a conflict first.
+		twin := twinOf(d, digest).Record
+		_, err := s.objects.Stat(ctx, recordFolder(twin.Collection, twin.ID)+"/"+versionName(1))
+		if twinned = err == nil; !twinned && !errors.Is(err, fs.ErrNotExist) {
+			return Saved{}, err
+		}
+	}
+	if differs && !twinned && d.Amend != nil {
+		var err error
+		if d, digest, err = d.amended(newest); err != nil {
+			return Saved{}, err
+		}
+	}
 	switch {
 	case newest == nil:
 	case newest.Digest == digest:
@@ -94,21 +111,10 @@ func (s *Store) decide(ctx context.Context, f *folder, d *Draft, digest string) 
 		if earlier != nil {
 			return outcome(earlier, run), nil
 		}
-	default:
-		twin := twinOf(d, digest)
-		conflict := newest.seenBy(run)
-		if !conflict {
-			// A later run may meet the second record of a conflict first.
-			_, err := s.objects.Stat(ctx, recordFolder(twin.Record.Collection, twin.Record.ID)+"/"+versionName(1))
-			if conflict = err == nil; !conflict && !errors.Is(err, fs.ErrNotExist) {
-				return Saved{}, err
-			}
-		}
-		if conflict {
-			saved, err := s.saveAs(ctx, twin, digest)
-			saved.Conflict = true
-			return saved, err
-		}
+	case twinned || newest.seenBy(run):
+		saved, err := s.saveAs(ctx, twinOf(found, foundDigest), foundDigest)
+		saved.Conflict = true
+		return saved, err
 	}
 	if d.WARC != nil {
 		var err error
@@ -164,6 +170,9 @@ func (s *Store) touch(ctx context.Context, f *folder, d *Draft) error {
 	v := *f.newest
 	if run := d.Record.Provenance.Run; !v.seenBy(run) {
 		v.LastSeen, v.LastRun = now(), run
+	}
+	if !slices.Equal(v.Kept, d.Record.Kept) {
+		v.Kept, v.Warnings = d.Record.Kept, d.Record.Warnings
 	}
 	return s.putCopy(ctx, f.key, &v)
 }

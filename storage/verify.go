@@ -208,5 +208,8 @@ func isCopyOf(copied, v *version) bool {
 	}
 	c := *copied
 	c.LastSeen, c.LastRun = v.LastSeen, v.LastRun
+	if len(c.Kept)+len(v.Kept) > 0 || c.LastRun != copied.LastRun {
+		c.Kept, c.Warnings = v.Kept, v.Warnings // a later sighting may have set or cleared them
+	}
 	return reflect.DeepEqual(&c, v)
 }

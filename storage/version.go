@@ -23,6 +23,8 @@ type version struct {
 	Change Change `json:"change"`
 	// PreviousRun is the last run that saw the version before this one.
 	PreviousRun string `json:"previous_run,omitempty"`
+	// Read says that the writer looked for parsed values and rights, so that their absence means something.
+	Read bool `json:"read,omitempty"`
 }
 
 func (v *version) madeBy(run string) bool { return run != "" && v.Provenance.Run == run }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dredgehq/dredge/internal/catalogue"
+	"github.com/dredgehq/dredge/internal/recipe"
 	"github.com/dredgehq/dredge/storage"
 )
 
@@ -32,6 +33,18 @@ func (a *app) exportCommand() *cobra.Command {
 			if !slices.Contains(exportFormats, options.Format) {
 				return usagef("--format is %q; it must be one of %s", options.Format, strings.Join(exportFormats, ", "))
 			}
+			for i, word := range options.Rights {
+				var err error
+				if options.Rights[i], err = recipe.Licence(strings.TrimSpace(word)); err != nil {
+					return usagef("--rights: %v", err)
+				}
+			}
+			switch {
+			case cmd.Flags().Changed("rights") && len(options.Rights) == 0:
+				return usagef("--rights is empty; use open, or a licence's address")
+			case options.Rights != nil && options.Format == "wacz":
+				return usagef("--rights cannot go with wacz, whose WARCs hold whole pages under any licence")
+			}
 			store, err := a.openStore(cmd.Context(), storage.OpenExisting)
 			if err != nil {
 				return err
@@ -47,6 +60,9 @@ func (a *app) exportCommand() *cobra.Command {
 			if err == nil && output != "" {
 				a.say("Wrote %s to %s.", plural(written, "record"), output)
 			}
+			if err == nil && written == 0 && options.Rights != nil {
+				a.say("No record has a licence that --rights names.")
+			}
 			if err == nil && damage != nil {
 				return exitError{exitMissing, damage}
 			}
@@ -55,6 +71,7 @@ func (a *app) exportCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&options.Format, "format", "jsonl", strings.Join(exportFormats, ", ")+"; by default, what the name after -o ends in")
 	cmd.Flags().StringVar(&options.Collection, "collection", "", "only this collection")
+	cmd.Flags().StringSliceVar(&options.Rights, "rights", nil, "only records under these `LICENCES`: open, or addresses or names such as \"CC BY-NC 4.0\"")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write (default: standard output)")
 	complete(cmd, "format", exportFormats...)
 	return cmd

@@ -85,6 +85,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.StringVar(&a.chrome, "chrome", "", "Chrome's path, or ws://HOST:PORT for one that runs elsewhere ($DREDGE_CHROME; default: found on this machine)")
 	flags.IntVar(&a.concurrency, "concurrency", 0, "how many pages are open at once (default: from cores and memory)")
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON on standard output")
+	a.registerExec(root)
 	root.AddCommand(a.commands()...)
 
 	cmd, err := root.ExecuteContextC(ctx)
@@ -107,7 +108,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
-		a.demoCommand(), a.harvestCommand(), a.captureCommand(), a.tryCommand(), a.workerCommand(), a.healthCommand(),
+		a.demoCommand(), a.learnCommand(), a.recordCommand(), a.harvestCommand(), a.captureCommand(), a.tryCommand(), a.workerCommand(), a.healthCommand(),
 		a.statusCommand(), a.pauseCommand(), a.resumeCommand(), a.cancelCommand(), a.retryCommand(),
 		a.exportCommand(), a.verifyCommand(), a.doctorCommand(),
 	}

@@ -79,6 +79,9 @@ func (a *app) sayFaults(s harvest.Summary, all string) {
 	if n := len(s.Conflicts); n > 0 {
 		a.say("Conflict: %s had an id that a different record already has. Both are kept, the second as in %s.", plural(n, "record"), s.Conflicts[0])
 	}
+	for _, drift := range s.Drift {
+		a.say("%s", drift)
+	}
 	if s.Warned > 0 {
 		a.say("Warnings: see \"warnings\" in %s.", plural(s.Warned, "record"))
 	}

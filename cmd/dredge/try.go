@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -104,8 +105,16 @@ func (a *app) showRecord(r storage.Record) error {
 		return err
 	}
 	a.print("%s  %s", r.ID, strings.TrimPrefix(r.URL, r.ID))
+	var parsed map[string]json.RawMessage
+	_ = json.Unmarshal(r.Parsed, &parsed) // most records have none
 	for _, value := range values {
 		a.print("  %-14s %s", value.Name, showValue(value))
+		if reading := parsed[value.Name]; reading != nil {
+			a.print("  %-14s %s", "  (parsed)", reading)
+		}
+	}
+	if r.Rights != nil {
+		a.print("  %-14s %s", "(rights)", r.Rights)
 	}
 	for _, file := range r.Files {
 		a.print("  %-14s %s", "("+file.Role+")", file.URL)

@@ -49,17 +49,12 @@ func rowOf(r storage.Record) (row, error) {
 			cells[files] = append(cells[files], cell{f.Role, f.Key})
 		}
 	}
-	rights, err := readable(r.Rights)
+	rights, err := rightsCells(r)
 	if err != nil {
 		return cells, err
 	}
-	var licence struct{ URI string }
-	if json.Unmarshal(r.Rights, &licence) == nil && licence.URI != "" {
-		rights = licence.URI
-	}
 	cells[identity] = []cell{{"collection", r.Collection}, {"id", r.ID}, {"url", r.URL}}
-	cells[history] = []cell{
-		{"rights", rights},
+	cells[history] = slices.Concat(rights, []cell{
 		{"status", strconv.Itoa(r.Status)},
 		{"version", strconv.Itoa(r.Version)},
 		{"first_seen", timeText(r.FirstSeen)},
@@ -68,7 +63,7 @@ func rowOf(r storage.Record) (row, error) {
 		{"gone", strconv.FormatBool(r.Gone)},
 		{"gone_since", timeText(r.GoneSince)},
 		{"warnings", strings.Join(r.Warnings, listSeparator)},
-	}
+	})
 	return cells, nil
 }
 
@@ -89,13 +84,6 @@ func members(object json.RawMessage) ([]cell, error) {
 		return nil, err
 	}
 	return readMembers(decoder, 0)
-}
-
-func readable(value json.RawMessage) (string, error) {
-	if len(value) == 0 {
-		return "", nil
-	}
-	return readValue(newDecoder(value), 0)
 }
 
 func newDecoder(value json.RawMessage) *json.Decoder {

@@ -21,6 +21,16 @@ const maxNamed = 20
 type ExportOptions struct {
 	Format     string // jsonl, csv or wacz
 	Collection string // empty for all
+	// Rights, if set, keeps only the records under these licences: canonical URIs, or "open".
+	Rights []string
+}
+
+func (o ExportOptions) wants(r storage.Record) bool {
+	if o.Rights == nil {
+		return true
+	}
+	stated := rightsOf(r)
+	return stated.Within(o.Rights)
 }
 
 // DamageError means that an export is whole but for records or WARCs that cannot be read.
@@ -98,6 +108,7 @@ func Export(ctx context.Context, store *storage.Store, w io.Writer, options Expo
 
 	for record, err := range store.Records(ctx, options.Collection) {
 		switch {
+		case err == nil && !options.wants(record):
 		case err == nil:
 			if err := out.add(record); err == nil {
 				count++
@@ -146,5 +157,11 @@ func newJSONLines(w io.Writer) jsonLines {
 	return jsonLines{encoder}
 }
 
-func (j jsonLines) add(r storage.Record) error { return j.encoder.Encode(r) }
-func (j jsonLines) finish() error              { return nil }
+func (j jsonLines) add(r storage.Record) error {
+	return j.encoder.Encode(struct {
+		storage.Record
+		Credit string `json:"credit,omitempty"`
+	}{r, creditLine(r)})
+}
+
+func (j jsonLines) finish() error { return nil }

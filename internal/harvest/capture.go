@@ -39,6 +39,7 @@ func (j *job) captureDraft(ctx context.Context, r fetch.Request) (*draft, error)
 	d := j.newDraft(nil, nil)
 	d.Record.ID, d.Record.URL, d.Record.Status = j.task.URL, j.task.URL, resp.Status
 	j.noteFinalURL(d, resp.URL)
+	d.rights.AddHeader(resp.Header)
 	head, err := resp.Head()
 	switch {
 	case err != nil:
@@ -102,6 +103,7 @@ func (j *job) noteFinalURL(d *draft, url string) {
 
 // describePage gives a captured page its title, and the digest that tells whether it has changed.
 func (j *job) describePage(d *draft, v *view) {
+	j.readRights(d, v, nil)
 	if title := v.Title(); title != "" {
 		d.Record.Fields, _ = extractors.Values{{Name: "title", Text: j.run.redact(title)}}.MarshalJSON()
 	}

@@ -128,6 +128,9 @@ func (j *job) shownURL(address string) string {
 var errNotPicture = &fetch.LastingError{Err: errors.New("the site sent a web page in its place")}
 
 func (g *gathering) download(ctx context.Context, role, address string) error {
+	if !g.permitted() && (role != roleImage || !g.mayTellRights(address)) {
+		return g.withhold(address)
+	}
 	if strings.HasPrefix(address, "data:") {
 		return g.inlinePicture(g.draft, address)
 	}
@@ -155,6 +158,7 @@ func (g *gathering) download(ctx context.Context, role, address string) error {
 			return final(errors.New("the site sent another manifest, not a picture"))
 		}
 		return g.described(ctx, description, address)
+	case !g.permitted():
 	case resp.IsPage() || strings.HasPrefix(sniffed, "text/html") && role == roleImage && !bytes.Contains(head, []byte("<svg")):
 		if g.run.recipe.Session.Expired != nil && g.expiredPage(resp) {
 			return errExpired
@@ -164,6 +168,9 @@ func (g *gathering) download(ctx context.Context, role, address string) error {
 		}
 	case role == roleImage && strings.HasPrefix(sniffed, "text/") && kind != "image/svg+xml":
 		return &fetch.LastingError{Err: fmt.Errorf("the site sent text (%s), not a picture", kind)}
+	}
+	if !g.permitted() {
+		return g.withhold(address)
 	}
 	file := storage.File{Role: role, Type: kind, URL: g.shownURL(address)}
 	blob, err := g.stageResponse(&file, resp)

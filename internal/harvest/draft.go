@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dredgehq/dredge/extractors"
 	"github.com/dredgehq/dredge/internal/plan"
 	"github.com/dredgehq/dredge/jobs"
 	"github.com/dredgehq/dredge/storage"
@@ -23,8 +24,10 @@ type draft struct {
 	page  string // the address of the page that it was read from
 	empty []string
 	words []string
-	// rights is the licence or rights statement that a IIIF manifest or info.json names.
-	rights string
+	// unfound names the empty fields and those that a default fills; kept, those of them that keep a stored value.
+	unfound, kept []string
+	values        extractors.Values
+	rights        recordRights
 }
 
 func (j *job) newDraft(v *view, found map[string]string) *draft {
@@ -56,10 +59,20 @@ func (d *draft) setValues(r *run, read reading) {
 		d.warn("a value held one of the recipe's secrets, which now reads [secret]")
 	}
 	d.Record.Fields, _ = read.Values.MarshalJSON()
-	for _, f := range r.recipe.Record.Fields {
-		if _, ok := read.Values.Get(f.Name); !ok {
+	spec := r.recipe.Record
+	d.values, d.Record.Parsed = read.Values, spec.Rules.Parsed(read.Values)
+	d.rights.Hint = lifeHint(spec.Fields, read.Values, d.Record.Parsed)
+	for _, f := range spec.Fields {
+		_, filled := read.Values.Get(f.Name)
+		if !filled {
 			d.empty = append(d.empty, f.Name)
 		}
+		if !filled || slices.Contains(read.Absent, f.Name) {
+			d.unfound = append(d.unfound, f.Name)
+		}
+	}
+	if d.unfound != nil && !spec.AcceptDrift {
+		d.Amend = func(stored storage.Record, record *storage.Record) { r.keepValues(d, stored, record) }
 	}
 	if r.wantsWords() {
 		for text := range read.Values.Texts() {
@@ -117,6 +130,7 @@ func (j *job) save(ctx context.Context, d *draft) (held, error) {
 // saveSealed is the part of save that is safe for concurrent use.
 func (j *job) saveSealed(ctx context.Context, d *draft) (held, error) {
 	defer d.close()
+	j.closeRights(d)
 	for i, warning := range d.Record.Warnings {
 		d.Record.Warnings[i] = j.run.redact(warning)
 	}
@@ -128,9 +142,13 @@ func (j *job) saveSealed(ctx context.Context, d *draft) (held, error) {
 	if err != nil {
 		return held{}, fmt.Errorf("store %s: %w", d.Record.ID, err)
 	}
+	if saved.Conflict {
+		d.kept = nil
+	}
 	return held{
 		ID: saved.ID, Version: saved.Version, Change: saved.Change, Conflict: saved.Conflict,
-		Warned: len(d.Record.Warnings) > 0, Empty: d.empty, Words: d.words,
+		Warned: len(d.Record.Warnings) > 0, Empty: d.empty, Defaulted: slices.DeleteFunc(d.unfound, func(name string) bool { return slices.Contains(d.empty, name) }),
+		Kept: d.kept, Words: d.words,
 	}, nil
 }
 

@@ -34,14 +34,16 @@ type outcome struct {
 
 // A held record is in the store.
 type held struct {
-	ID       string         `json:"id"`
-	Version  int            `json:"version"`
-	Change   storage.Change `json:"change"`
-	Conflict bool           `json:"conflict,omitempty"`
-	Warned   bool           `json:"warned,omitempty"`
-	Hit      string         `json:"hit,omitempty"`   // its place in a list, where it has no job of its own
-	Empty    []string       `json:"empty,omitempty"` // fields with no value
-	Words    []string       `json:"words,omitempty"`
+	ID        string         `json:"id"`
+	Version   int            `json:"version"`
+	Change    storage.Change `json:"change"`
+	Conflict  bool           `json:"conflict,omitempty"`
+	Warned    bool           `json:"warned,omitempty"`
+	Hit       string         `json:"hit,omitempty"`       // its place in a list, where it has no job of its own
+	Empty     []string       `json:"empty,omitempty"`     // fields with no value
+	Defaulted []string       `json:"defaulted,omitempty"` // fields that a default fills
+	Kept      []string       `json:"kept,omitempty"`      // fields that keep the value of an earlier visit
+	Words     []string       `json:"words,omitempty"`
 }
 
 type size struct {

@@ -5,13 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/dredgehq/dredge/browser"
 	"github.com/dredgehq/dredge/internal/pdfa"
-	"github.com/dredgehq/dredge/internal/selector"
 	"github.com/dredgehq/dredge/storage"
 )
 
@@ -22,7 +20,7 @@ func (j *job) makePDF(ctx context.Context, v *view, d *draft, file *storage.File
 		return stopError{err}
 	}
 	options := pdfa.Options{
-		Level: level, Title: j.run.redact(v.Title()), URL: file.URL, Rights: licence(v),
+		Level: level, Title: j.run.redact(v.Title()), URL: file.URL, Rights: j.run.redact(j.run.rightsOf(d).line()),
 		Producer: "dredge " + j.worker.Version, Time: time.Now().UTC().Truncate(time.Second),
 	}
 	print := browser.Print{Width: c.PaperWidth, Height: c.PaperHeight, PrintStyles: c.PrintStyles}
@@ -37,6 +35,7 @@ func (j *job) makePDF(ctx context.Context, v *view, d *draft, file *storage.File
 		d.warn("%s", cut)
 	}
 	if strings.HasPrefix(string(level), "3") {
+		j.setRights(d)
 		var dom bytes.Buffer
 		if err := j.makeDOM(ctx, v, d, new(storage.File), &dom); err != nil {
 			return err
@@ -69,15 +68,4 @@ type attachedRecord struct {
 
 func attached(r storage.Record) attachedRecord {
 	return attachedRecord{r.Collection, r.ID, r.URL, r.Status, r.Fields, r.Parsed, r.Rights, r.Provenance}
-}
-
-// licence returns the address of the licence that a page links to, or "".
-func licence(v *view) string {
-	for n := range selector.Elements(v.Root) {
-		if slices.Contains(strings.Fields(strings.ToLower(selector.Get(n, "rel"))), "license") {
-			link, _ := v.Resolve(n, selector.Get(n, "href"))
-			return link
-		}
-	}
-	return ""
 }

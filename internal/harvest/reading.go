@@ -22,12 +22,13 @@ type reading struct {
 	unmatched []string
 	bare      bool
 	page      extractors.Values // the values that come from the page itself
+	source    extractors.Source
 }
 
 func (j *job) read(v *view, scope *html.Node, result extractors.Values) reading {
 	spec := j.run.recipe.Record
 	source := extractors.Source{Page: v.Document, Scope: scope, Result: result}
-	r := reading{Reading: spec.Rules.Read(source)}
+	r := reading{Reading: spec.Rules.Read(source), source: source}
 	for _, f := range spec.Fields {
 		if value, ok := r.Values.Get(f.Name); ok && f.From != "result" && f.From != "url" {
 			r.page = append(r.page, value)
@@ -86,7 +87,16 @@ func fileLink(doc *extractors.Document, n *html.Node) string {
 	return ""
 }
 
+// digest covers the licence too, or one that a script adds would be lost where plain HTTP is trusted.
 func (r reading) digest() string {
+	if r.source.Page == nil {
+		return r.content()
+	}
+	rights := r.source.Page.Rights(r.source.Scope)
+	return r.content() + rights.URI + rights.Text + listed(rights.Conflict)
+}
+
+func (r reading) content() string {
 	return digest(string(encode(r.Values)), r.id, r.url, fmt.Sprint(r.images, r.files))
 }
 

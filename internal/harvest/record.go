@@ -18,6 +18,9 @@ import (
 
 // record reads and stores the record at the task's URL.
 func (j *job) record(ctx context.Context) error {
+	if err := j.checkExec(); err != nil {
+		return err
+	}
 	var d *draft
 	err := j.inSession(ctx, func(ctx context.Context) (err error) {
 		d, err = j.visitRecord(ctx, fetch.Request{URL: j.task.URL, Referer: j.task.Referer}, j.task.Result, j.task.Found, j.lease.Attempt)
@@ -74,6 +77,9 @@ func (j *job) recordSteps(ctx context.Context, v *view, result extractors.Values
 
 // compose reads a record from a page, or from an item on it, and fetches its files.
 func (j *job) compose(ctx context.Context, v *view, scope *html.Node, result extractors.Values, found map[string]string, attempt int) (*draft, error) {
+	if err := j.checkExec(); err != nil {
+		return nil, err
+	}
 	r := j.read(v, scope, result)
 	// An element that shows a picture and names none has it from a style sheet.
 	if r.bare && scope == nil && !v.inPlace && (v.shown == nil || !v.backgrounds) && j.run.recipe.Render != recipe.RenderNever {
@@ -93,10 +99,14 @@ func (j *job) compose(ctx context.Context, v *view, scope *html.Node, result ext
 		return nil, err
 	}
 	j.noteMatches(ctx, v, r)
+	if err := j.execFields(ctx, &r); err != nil {
+		return nil, err
+	}
 	if err := j.identify(d, v, r, scope != nil); err != nil {
 		return nil, err
 	}
 	d.setValues(j.run, r)
+	j.readRights(d, v, scope)
 	if err := j.admitRecord(ctx, d.Record.ID); err != nil {
 		return nil, err
 	}
@@ -210,7 +220,7 @@ func (j *job) identify(d *draft, v *view, r reading, item bool) error {
 	case r.url == "" && bound:
 		d.Record.ID = digest(string(encode(r.Values)))[:16]
 		if len(r.Values) == 0 {
-			d.Record.ID = r.digest()[:16]
+			d.Record.ID = r.content()[:16]
 		}
 	default:
 		d.Record.ID = d.Record.URL

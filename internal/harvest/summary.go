@@ -48,6 +48,7 @@ type Summary struct {
 	Report    string        `json:"report,omitempty"` // the key of the coverage report's page
 	Pages     Pages         `json:"pages"`
 	Fields    []report.Fill `json:"fields,omitempty"`
+	Drift     []Drift       `json:"drift,omitempty"`
 	Warned    int           `json:"warned"`              // records with warnings
 	Absent    int           `json:"absent,omitempty"`    // addresses at which the site has no page
 	Conflicts []string      `json:"conflicts,omitempty"` // records stored under another id, since theirs was taken
@@ -87,9 +88,13 @@ func (c *coordinator) end(ctx context.Context, cutShort string) error {
 	if cutShort != "" {
 		c.searches.cutShort()
 	}
+	drifts, err := c.settleDrift(ctx, cutShort == "")
+	if err != nil {
+		return err
+	}
 	s, failures := c.summarise(cutShort)
+	s.Drift = drifts
 	if s.Whole() && cutShort == "" && !c.searches.doubted && c.run.spec.Recipe != nil && !c.run.spec.Pages && s.Records > 0 {
-		var err error
 		if s.Gone, err = c.markGone(ctx); err != nil {
 			return err
 		}
@@ -129,6 +134,9 @@ func (c *coordinator) report(s Summary) report.Report {
 		Run: s.Run, Collection: s.Collection, Started: s.Started, Ended: s.Ended, Records: s.Records, Searches: s.Searches, Coverage: s.Coverage,
 		Tree: c.searches.planner.Tree(), Progress: c.searches.planner.Progress(), Fields: s.Fields, Failed: s.Failed + s.Invalid, Notices: s.Notices,
 	}
+	for _, d := range slices.Backward(s.Drift) {
+		r.Notices = append([]string{d.String()}, r.Notices...)
+	}
 	for _, f := range s.Failures {
 		_, screenshot, _ := strings.Cut(f.Screenshot, s.Run+"/")
 		r.Failures = append(r.Failures, report.Failure{URL: f.URL, Reason: f.Reason, Screenshot: screenshot})
@@ -162,6 +170,11 @@ func (c *coordinator) summarise(cutShort string) (Summary, []Failure) {
 	}
 	for _, f := range c.run.recipe.Record.Fields {
 		s.Fields = append(s.Fields, report.Fill{Name: f.Name, Filled: s.Records - t.empty[f.Name]})
+	}
+	for _, h := range t.keeping {
+		if len(h.Kept) > 0 && !h.Warned {
+			s.Warned++
+		}
 	}
 	failures := t.sortedFailures()
 	for _, m := range t.unmatched {

@@ -29,6 +29,9 @@ type tally struct {
 	records         map[mark]struct{}
 	changes         map[storage.Change]int
 	empty           map[string]int // by field
+	unfound         map[string]int // empty, or filled by a default
+	lost            map[string]int // not found, and stored before
+	keeping         []held         // the records that lost a value
 	conflicts       []string
 	warned          int
 	failures        map[string]Failure
@@ -45,6 +48,7 @@ type tally struct {
 func newTally() *tally {
 	return &tally{
 		records: map[mark]struct{}{}, changes: map[storage.Change]int{}, empty: map[string]int{},
+		unfound: map[string]int{}, lost: map[string]int{},
 		failures: map[string]Failure{}, matched: map[string]bool{}, blocked: map[string]bool{},
 	}
 }
@@ -95,6 +99,15 @@ func (t *tally) count(r held) bool {
 	t.changes[r.Change]++
 	for _, name := range r.Empty {
 		t.empty[name]++
+	}
+	for _, name := range slices.Concat(r.Empty, r.Defaulted) {
+		t.unfound[name]++
+	}
+	for _, name := range r.Kept {
+		t.lost[name]++
+	}
+	if len(r.Kept) > 0 {
+		t.keeping = append(t.keeping, held{ID: r.ID, Change: r.Change, Warned: r.Warned, Kept: r.Kept})
 	}
 	if r.Conflict {
 		t.conflicts = append(t.conflicts, r.ID)

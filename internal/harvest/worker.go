@@ -42,7 +42,8 @@ type Worker struct {
 	// Patience is how long an outage of the queue or the store may last before Run gives up. 0 is for ever.
 	Patience time.Duration
 	// Journal logs each run that the worker joins, and each job that fails for good.
-	Journal bool
+	Journal   bool
+	AllowExec bool // recipes may run programs
 
 	visitors    *visitors
 	stop        context.CancelCauseFunc

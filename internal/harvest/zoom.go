@@ -136,7 +136,13 @@ func readDescription(resp *fetch.Response) (tiles.Description, error) {
 
 // described stores the pictures of a manifest, or the one of any other description.
 func (g *gathering) described(ctx context.Context, description tiles.Description, address string) error {
-	g.draft.rights = cmp.Or(g.draft.rights, description.Rights)
+	evidence := "IIIF manifest"
+	if description.Picture != nil {
+		evidence = "IIIF info.json"
+	}
+	if g.draft.rights.Add(description.Rights, evidence); !g.permitted() {
+		return g.withhold(address)
+	}
 	if description.Picture != nil {
 		return g.zoom(ctx, description.Picture, address)
 	}
@@ -163,6 +169,9 @@ func (g *gathering) described(ctx context.Context, description tiles.Description
 
 // picture stores a picture through its image service if it has one, and else from its plain address.
 func (g *gathering) picture(ctx context.Context, p tiles.Image) error {
+	if !g.permitted() && !g.draft.rights.unstated() {
+		return g.withhold(cmp.Or(p.URL, p.Info))
+	}
 	implied, whole := tiles.InfoOf(p.URL)
 	info := cmp.Or(p.Info, implied)
 	var failed error

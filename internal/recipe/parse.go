@@ -50,6 +50,7 @@ func (p *parser) recipe(top section) *Recipe {
 		Results: p.results(top.get("results"), top.has("urls")),
 		Record:  p.record(top.get("record")),
 		Capture: p.capture(top.get("capture")),
+		Rights:  p.rights(top.get("rights")),
 	}
 	r.Guessed = p.guessed
 	if top.has("render") {

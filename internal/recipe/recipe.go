@@ -32,6 +32,7 @@ type Recipe struct {
 	Results Results
 	Record  Record
 	Capture []string
+	Rights  Rights
 	Secrets []string // the names used, sorted
 
 	bundle Bundle
@@ -133,6 +134,7 @@ type Record struct {
 	Fields        []extractors.Field
 	Rules         *extractors.Rules // never nil
 	Images, Files []*selector.Selector
+	AcceptDrift   bool // a value that a revisit does not find goes at once
 }
 
 // A Single reads one value from a page.

@@ -19,6 +19,7 @@ var (
 	textElements = strings.Fields(`a abbr address b caption cite code data dd dfn div dt em figcaption h1 h2 h3 h4 h5 h6
 		header i kbd label legend li mark output p pre q samp small span strong summary td th time title tt u var`)
 	dublinCore = strings.Fields("title creator subject description publisher contributor date type format identifier source language relation coverage rights")
+	readings   = strings.Fields("date dimensions person caption number url")
 	digits     = regexp.MustCompile(`^\d+$`)
 )
 
@@ -29,6 +30,8 @@ func (p *parser) record(e entry) Record {
 		Fields: p.fields(s.get("fields")),
 		Images: p.selectors(s.get("images")),
 		Files:  p.selectors(s.get("files")),
+
+		AcceptDrift: p.choice(s.get("drift"), "keep", "accept") == "accept",
 	}
 	if len(p.faults) == 0 && len(p.undefined) == 0 {
 		r.Rules = p.compile(cmp.Or(s.get("fields"), entry{"fields", &yaml.Node{}, &yaml.Node{}}), r.Fields...)
@@ -95,6 +98,9 @@ func (p *parser) single(e entry) *Single {
 }
 
 func (p *parser) compileSingle(e entry, f extractors.Field) *Single {
+	if len(f.Exec) > 0 {
+		p.failf(e.value, `%q cannot go through "exec", which is for the values under "fields"`, e.name)
+	}
 	f.Name = "value"
 	single := &Single{Rules: p.compile(e, f), Text: cmp.Or(f.Select, f.Label, f.Meta, f.Match, f.Attr, e.name)}
 	if f.Select != "" {
@@ -152,8 +158,12 @@ func (p *parser) fieldKeys(e entry) (extractors.Field, bool) {
 	f.Value = p.optional(s.get("value"))
 	f.Default = p.optional(s.get("default"))
 	f.Required = p.flag(s.get("required"))
-	f.As = p.choice(s.get("as"), "date", "dimensions", "person", "number", "url")
+	f.As = p.choice(s.get("as"), readings...)
+	f.Exec = p.command(s.get("exec"))
 	f.DC = p.choice(s.get("dc"), dublinCore...)
+	if len(f.Exec) > 0 && len(f.Fields) > 0 {
+		p.failf(s.get("exec").key, `"exec" cannot go with "fields": put it on one of the fields inside the group`)
+	}
 	if f.From == "result" {
 		p.fromResult = append(p.fromResult, s.get("from"))
 	}

@@ -1,0 +1,78 @@
+package catalogue
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/storage"
+)
+
+// rights is what exports use of a record's member of that name.
+type rights struct {
+	extractors.Rights
+	Credit string `json:"credit"`
+}
+
+func rightsOf(r storage.Record) (stated rights) {
+	if len(r.Rights) > 0 {
+		_ = json.Unmarshal(r.Rights, &stated) // another program's rights may have another shape, and then state nothing
+	}
+	return stated
+}
+
+// creditLine names title, maker, source and licence, as Creative Commons licences
+// ask. A record with neither a licence nor the recipe's credit has none.
+func creditLine(r storage.Record) string {
+	stated := rightsOf(r)
+	licence := cmp.Or(stated.URI, stated.Text)
+	if licence == "" && stated.Credit == "" {
+		return ""
+	}
+	if _, name := extractors.Licence(stated.URI); name != "" {
+		licence = name + " (" + stated.URI + ")"
+	}
+	var values extractors.Values
+	_ = values.UnmarshalJSON(r.Fields)
+	parts := []string{named(values, "title"), named(values, "creator", "artist", "maker", "author", "photographer"), stated.Credit, r.URL, licence}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
+
+// named returns the first field that has one of the names, in the singular or the plural. A group gives its name.
+func named(values extractors.Values, names ...string) string {
+	for _, v := range values {
+		if !slices.Contains(names, strings.TrimSuffix(strings.ToLower(v.Name), "s")) {
+			continue
+		}
+		texts := slices.Clone(v.List)
+		for _, group := range append(v.Groups, v.Group) {
+			if name, ok := group.Text("name"); ok {
+				texts = append(texts, name)
+			}
+		}
+		return v.Text + strings.Join(texts, " and ")
+	}
+	return ""
+}
+
+// rightsCells keeps the column "rights" for the object's own licence. The other two appear where a record fills them.
+func rightsCells(r storage.Record) ([]cell, error) {
+	stated := rightsOf(r)
+	cells := []cell{{"rights", cmp.Or(stated.URI, stated.Text)}}
+	if credit := creditLine(r); credit != "" {
+		cells = append(cells, cell{"rights.credit", credit})
+	}
+	all, err := members(r.Rights)
+	var notes []string
+	for _, c := range all {
+		if !slices.Contains([]string{"uri", "text", "evidence", "credit"}, c.Name) {
+			notes = append(notes, c.Name+": "+bracket(c.Text, strings.Contains(c.Text, ": ")))
+		}
+	}
+	if notes != nil {
+		cells = append(cells, cell{"rights.notes", strings.Join(notes, "; ")})
+	}
+	return cells, err
+}
