@@ -81,7 +81,7 @@ var validEDTF = func() *regexp.Regexp {
 	const (
 		point  = `-?\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?[~?%]?`
 		single = `(` + point + `|\d\d[\dX]X)`
-		member = `(` + single + `|-?\d{4}\.\.-?\d{4})`
+		member = `(-?\d{4}(-\d\d){0,2}|\d\d[\dX]X|-?\d{4}\.\.-?\d{4})`
 		list   = member + `(,` + member + `)+`
 	)
 	return regexp.MustCompile(`^(` + single + `|(\.\.|` + point + `)/` + point + `|` + point + `/\.\.|\{` + list + `\}|\[` + list + `\])$`)

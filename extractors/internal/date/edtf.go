@@ -99,19 +99,17 @@ func hull(spans []span) span {
 	return all
 }
 
-// set writes several spans between brackets. A range in an EDTF set can carry no
-// qualifier and cannot mix precisions; rather than lose either, set then writes the hull.
+// set writes several spans between brackets. Readers of EDTF refuse a set with
+// qualifiers or mixed precisions in it; rather than lose either, set then writes the hull.
 func set(spans []span, brackets string) string {
 	slices.SortStableFunc(spans, func(a, b span) int { return a.from.compare(b.from) })
 	var members []string
 	for _, s := range spans {
 		member := s.String()
-		if strings.Contains(member, "/") {
-			if s.from.open || s.to.open || s.from.qualifier()+s.to.qualifier() != "" || s.from.month+s.to.month > 0 {
-				return hull(spans).String()
-			}
-			member = strings.Replace(member, "/", "..", 1)
+		if strings.ContainsAny(member, "~?%") || s.from.open || s.to.open || s.from != s.to && s.from.month+s.to.month > 0 {
+			return hull(spans).String()
 		}
+		member = strings.Replace(member, "/", "..", 1)
 		if !slices.Contains(members, member) {
 			members = append(members, member)
 		}

@@ -64,7 +64,7 @@ var words = func() map[string]token {
 	add(unreadable, 0, "turn wende jahrhundertwende tournant eeuwwisseling")
 	add(decadeNext, 0, "annees jaren")
 	add(unit, 100, "century centuries cent jh jhd jhdt jhs jahrh jahrhundert jahrhunderts siecle siecles eeuw eeuws eeuwse")
-	add(unit, 1000, "millennium millennia millenium jahrtausend jahrtausends jt jtsd millenaire")
+	add(unit, 1000, "millennium millennia jahrtausend jahrtausends jt jtsd millenaire")
 	add(fraction, 2, "half halfte moitie helft")
 	add(fraction, 3, "drittel tiers")
 	add(fraction, 4, "quarter viertel quart kwart")
@@ -90,7 +90,7 @@ var words = func() map[string]token {
 		"january jan januar janner janvier janv januari", "february feb febr februar fevrier fevr fev februari",
 		"march mar marz maerz mrz mars maart mrt", "april apr avril avr", "may mai mei", "june jun juni juin",
 		"july jul juli juillet juil", "august aug aout augustus", "september sep sept septembre",
-		"october oct oktober okt octobre", "november nov novembre", "december dec dezember dez decembre",
+		"october oct oktober okt octobre", "november nov novembre", "december dec dezember dez decembre", //nolint:misspell // French
 	} {
 		add(month, i+1, names)
 	}

@@ -28,7 +28,7 @@ const (
 		`attribuée? à|d['’]après|(?:atelier|entourage|école|suiveur) (?:de|van)|toegeschreven aan|(?:kopie )?naar|(?:omgeving|navolger|school) van`
 	roles = `artist|painter|sculptor|engraver|etcher|printmaker|printer|publisher|photographer|designer|architect|author|maker|manufacturer|` +
 		`illustrator|draughtsman|draftsman|lithographer|editor|(?:maler|bildhauer|stecher|verleger|fotograf|künstler|hersteller|zeichner)(?:in)?|` +
-		`peintre|sculpteur|graveur|éditeur|photographe|dessinateur|auteur|schilder|beeldhouwer|prentmaker|uitgever|fotograaf|tekenaar|ontwerper`
+		`peintre|(?:sculpt|grav)eur|éditeur|photographe|dessinateur|auteur|schilder|beeldhouwer|prentmaker|uitgever|fotograaf|tekenaar|ontwerper`
 	circa = `((?:ca?\.?|circa|about|um|vers|\?) ?)?`
 	year  = `(\d{3,4})\b((?:/\d{1,4}| or \d{1,4}| ?\?)?)`
 )
