@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -65,16 +66,11 @@ func (h *hunt) above(a address) bool {
 	return false
 }
 
-// family is the same for a link's siblings, on its own page and on others like it.
-func (l link) family() string {
-	return l.place + " " + l.kind()
-}
-
 // siblings returns the links of p that belong to one level with l.
 func (h *hunt) siblings(p *page, l link) []link {
-	family, letter := l.family(), utf8.RuneCountInString(caption(l.node)) == 1
+	letter := utf8.RuneCountInString(caption(l.node)) == 1
 	all := filter(p.links(), func(k link) bool {
-		return k.family() == family && (!letter || utf8.RuneCountInString(caption(k.node)) <= 5 || !sideWords.MatchString(caption(k.node)) && k.node.Parent == l.node.Parent)
+		return k.family == l.family && (!letter || utf8.RuneCountInString(caption(k.node)) <= 5 || !sideWords.MatchString(caption(k.node)) && k.node.Parent == l.node.Parent)
 	})
 	// The entries of a site's menu lead to unlike things.
 	if l.inFurniture() && !letter && len(l.segments) < 2 && len(l.query) == 0 {
@@ -87,7 +83,6 @@ func (h *hunt) siblings(p *page, l link) []link {
 func (h *hunt) crawl(ctx context.Context, start *page) {
 	type lead struct {
 		link
-		family       string
 		score, depth int
 	}
 	var leads []lead
@@ -103,7 +98,7 @@ func (h *hunt) crawl(ctx context.Context, start *page) {
 						continue
 					}
 				}
-				queued[l.url], leads = true, append(leads, lead{l, l.family(), score, depth + 1})
+				queued[l.url], leads = true, append(leads, lead{l, score, depth + 1})
 			}
 		}
 	}
@@ -154,21 +149,26 @@ func (h *hunt) bestChain(start *page) (best []step) {
 			hits := groups[0]
 			// A longer chain has to earn its levels, and a list's own length says little of its siblings'.
 			worth := breadth * float64(min(len(urlsOf(hits)), 3)) / float64(len(chain))
-			if h.hasExample(hits) {
-				worth *= 1000
-			} else if h.vague {
-				worth = 0
+			if breadth == 1 {
+				worth = float64(len(urlsOf(hits))) / float64(len(chain))
+			}
+			held := float64(len(filter(urlsOf(hits), func(url string) bool { return h.examples[url] })))
+			switch {
+			case h.vague: // only the examples themselves show what a list is of
+				worth *= math.Pow(1000, held) - 1
+			case held > 0:
+				worth *= 1000 * held
 			}
 			if hits[0].inFurniture() {
 				worth /= 1e4
 			}
-			if pagerOn(p, hits) != "" && breadth == 1 {
+			if breadth == 1 && turnsLevel(p, hits) {
 				worth *= 1e4 // one paged list of everything
 			}
 			if worth > bestWorth {
 				best, bestWorth = slices.Clone(chain), worth
 			}
-			if !h.vague && !hits[0].inFurniture() && h.hasExample(hits) && breadth > 1 {
+			if !hits[0].inFurniture() && (h.vague && held > 1 || !h.vague && held > 0 && breadth > 1) {
 				return
 			}
 		}
@@ -206,7 +206,7 @@ func (h *hunt) browse(ctx context.Context, url string, start *page) *route {
 	if chain == nil {
 		return nil
 	}
-	r := &route{start: url, list: h.listOn(h.visited[chain[len(chain)-1].url], nil)}
+	r := &route{start: url, allSeen: true, list: h.listOn(h.visited[chain[len(chain)-1].url], nil)}
 	h.options.Say(fmt.Sprintf("Found a list at %s; looking at others like it", r.pages[0].URL))
 	began, pages := h.worked(), []*page{start}
 	for i, s := range chain {
@@ -218,7 +218,7 @@ func (h *hunt) browse(ctx context.Context, url string, start *page) *route {
 				continue
 			}
 			samples, level = append(samples, sample{p.Root, nodesOf(links)}), append(level, links...)
-			if pagerOn(p, links) != "" && p == s.from {
+			if p == s.from && len(urlsOf(links)) > 4 && turnsLevel(p, links) {
 				r.partial = true
 				r.notes = append(r.notes, fmt.Sprintf("The links on %s seem to go on over further pages, which `browse` does not turn. Add a level for the page numbers.", p.URL))
 			}
@@ -231,6 +231,13 @@ func (h *hunt) browse(ctx context.Context, url string, start *page) *route {
 			}
 		}
 		r.levels = append(r.levels, commented("  - "+scalar(source), fmt.Sprintf("links such as %q", clip(caption(s.node), 40))))
+		below := r.model
+		if i+1 < len(chain) {
+			below = chain[i+1].link
+		}
+		if !slices.Contains(urlsOf(level), canonical(s.from.URL)) && len(h.siblings(s.from, below)) > 0 && below.family != s.family {
+			r.notes = append(r.notes, fmt.Sprintf("%s has links like those on the pages below it, and the recipe passes over them. Check that those records are reached another way.", s.from.URL))
+		}
 		urls := h.order(s, level)
 		if i == len(chain)-1 {
 			h.survey(ctx, r, urls, began)
@@ -245,8 +252,21 @@ func (h *hunt) browse(ctx context.Context, url string, start *page) *route {
 				pages = append(pages, p)
 			}
 		}
+		if len(pages) < len(urls) {
+			r.allSeen = false
+		}
 	}
 	return r
+}
+
+// turnsLevel reports whether a page's pager leads to more of a level, and not down to it as a manual's "next" does.
+func turnsLevel(p *page, level []link) bool {
+	pagers := targets(pagerOn(p, level), p.Root)
+	if len(pagers) == 0 {
+		return false
+	}
+	url, _ := p.Link(pagers[0])
+	return !slices.Contains(urlsOf(level), canonical(url))
 }
 
 var trailingCount = regexp.MustCompile(`[(\[](\d+)(?: \pL+)?[)\]]$`)
@@ -274,13 +294,17 @@ func (h *hunt) order(s step, level []link) []string {
 
 // survey looks at lists until one shows how they are paged, since short ones do not.
 func (h *hunt) survey(ctx context.Context, r *route, urls []string, began time.Duration) {
-	looked, longest := 0, 0
+	looked, longest, turns := 0, 0, 2
+	if len(urls) == 1 {
+		turns = maxTurns
+	}
 	for _, url := range urls {
 		if r.turnKey != "" && looked >= 12 || looked > 0 && (h.spent(ctx) || h.worked()-began > maxSurvey) {
 			break
 		}
 		p := h.visit(ctx, url)
 		if looked++; p == nil {
+			r.allSeen = false
 			continue
 		}
 		hits := h.hits(r.list, p)
@@ -288,13 +312,13 @@ func (h *hunt) survey(ctx context.Context, r *route, urls []string, began time.D
 			h.add(r.list, p)
 		}
 		n := len(urlsOf(hits))
-		if r.turnKey == "" && n > 0 && (pagerOn(p, hits) != "" || p.shown != nil && n > max(longest, 4)) {
+		if r.turnKey == "" && n > 0 && (pagerOn(p, hits) != "" || p.scripted && n > max(longest, 4)) {
 			// Chrome can act only on the page that it shows.
-			if p.shown != nil {
+			if p.scripted {
 				p, _ = h.open(ctx, url)
 			}
 			if p != nil {
-				h.walk(ctx, r.list, p, map[bool]int{true: maxTurns, false: 2}[len(urls) == 1])
+				h.walk(ctx, r.list, p, turns)
 			}
 		}
 		longest = max(longest, n)
@@ -302,7 +326,8 @@ func (h *hunt) survey(ctx context.Context, r *route, urls []string, began time.D
 	if len(urls) == 1 {
 		h.readCounts(r.list, nil)
 	}
-	if r.turnKey == "" && looked < len(urls) {
-		r.notes = append(r.notes, fmt.Sprintf("None of the %d lists seen, of %d or more, has a second page; the longest has %d hits. Look at a long one, and add `next` if it is paged.", looked, len(urls), longest))
+	r.allSeen = r.allSeen && r.turnKey == "" && looked == len(urls)
+	if r.turnKey == "" && !r.allSeen {
+		r.notes = append(r.notes, fmt.Sprintf("Not every list was seen. None of the %d that were has a second page, and the longest has %d hits. Look at a long one, and add `next` if it is paged.", looked, longest))
 	}
 }

@@ -53,7 +53,7 @@ func shortTexts(root *html.Node, visit func(n *html.Node, text string)) {
 
 // countsOn returns the numbers outside the hits that may count records, the likeliest total first.
 func (h *hunt) countsOn(p *page) (counts []count) {
-	hits := setOf(nodesOf(filter(p.links(), h.isRecord)))
+	hits := setOf(nodesOf(h.recordLinks(p)))
 	var items map[*html.Node]bool
 	if groups := h.groups(p); len(groups) > 0 && len(urlsOf(groups[0])) > 1 {
 		items = setOf(itemsOf(groups[0]))
@@ -70,10 +70,15 @@ func (h *hunt) countsOn(p *page) (counts []count) {
 			return
 		}
 		c := count{node: n, Total: total, source: nameText(p, n, foundWords.FindString(text))}
-		for points, holds := range map[int]bool{2: named, 3: foundWords.MatchString(selector.Text(n.Parent)[:min(200, len(selector.Text(n.Parent)))]), -4: within(n, "li", "aside") != nil} {
-			if holds {
-				c.score += points
-			}
+		if named {
+			c.score += 2
+		}
+		if line := selector.Text(n.Parent); foundWords.MatchString(text) || len(line) < 200 && foundWords.MatchString(line) {
+			c.score += 3
+		}
+		// A filter's entries have counts of their own.
+		if within(n, "li", "aside") != nil {
+			c.score -= 4
 		}
 		counts = append(counts, c)
 		for at := n; at != nil; at = at.Parent {

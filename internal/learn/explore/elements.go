@@ -91,7 +91,10 @@ func labelOf(root, n *html.Node) string {
 				return ""
 			}
 			if text := selector.Text(before); text != "" && before.Type != html.CommentNode {
-				return map[bool]string{true: text}[len(text) < 40]
+				if len(text) >= 40 {
+					return ""
+				}
+				return text
 			}
 		}
 	}

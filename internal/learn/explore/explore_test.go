@@ -285,3 +285,25 @@ func TestShapes(t *testing.T) {
 		}
 	}
 }
+
+func TestHitsThatOnlyAClickOpens(t *testing.T) {
+	s := newSite(t)
+	s.page("/{$}", `<form action=/s><input name=q><button>Search</button></form>`)
+	s.page("/s", `<script></script><p class=count>4 results</p>`+rows(`<div class=card onclick="location = '/object/@'"><h3>Work @</h3><button>Buy a print</button></div>`, 0, 4))
+	s.page("/object/", "<h1>Work</h1>")
+	s.want(`search: submit: text=Search total: .count results: item: .card open: "h2, h3, h4"`, "/object/1", "/object/2")
+}
+
+func TestItemsHoldOneHitEach(t *testing.T) {
+	for layout, want := range map[string]string{
+		`<div id=all>` + rows(`<span><a href="/object/@">Work</a></span>`, 0, 3) + `</div><a href="/about">About</a>`:          `item: "#all a" open: a`,
+		`<table id=all><tr>` + rows(`<td><a href="/object/@">Work</a>`, 0, 3) + `<tr><td><a href="/object/3">Work</a></table>`: `item: "#all td" open: a`,
+		`<ul>` + rows(`<li class=hit><a href="/person/@">Maker</a> <a href="/object/@">Work</a>`, 0, 3) + `</ul>`:              `item: .hit open: 'a[href*="object/"]'`,
+	} {
+		t.Run(want, func(t *testing.T) {
+			s := newSite(t)
+			s.page("/{$}", layout)
+			s.want("results: "+want, "/object/1", "/object/2")
+		})
+	}
+}

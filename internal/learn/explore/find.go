@@ -22,15 +22,17 @@ type hunt struct {
 	examples        map[string]bool
 	sites           map[string]bool
 	shapes          []shape
-	vague           bool
+	vague           bool            // pages that are no records fit the shapes too
 	words, initials map[string]bool // of the examples' values
 	seeds           []string
+	clicked         clicked
 
 	began        time.Time
 	turnsBefore  int
 	pausedBefore time.Duration
 
 	visited      map[string]*page // nil for one that failed
+	alike        map[string]int   // by kind of address, the pages with the same links in Chrome and without
 	tried, notes []string
 	trouble      error // the last that was passed over
 	unsent       int   // forms that are no searches
@@ -63,10 +65,16 @@ func (e *Explorer) Find(ctx context.Context, start string, examples []Example) (
 	if r.total == "" && r.expect == "" {
 		r.notes = append(r.notes, "No total was found on the site, so a harvest cannot prove that it is whole. If you know the number of records, add it as `expect` under `search`.")
 	}
+	if found := len(r.seen) - len(filter(r.seen, func(url string) bool { return !h.examples[url] })); found < len(h.examples) && r.allSeen && h.clicked.item == "" {
+		r.notes = append(r.notes, fmt.Sprintf("The lists hold only %d of the %d examples, so they miss records. Try another start page.", found, len(h.examples)))
+	}
+	if h.vague {
+		r.notes = append(r.notes, "On this site a record's address looks like any other page's. Check that `results` finds records only.")
+	}
 	if h.spent(ctx) {
 		r.notes = append(r.notes, "Exploring stopped at its limit of pages or time. Check the paging and the levels with `dredge try`.")
 	}
-	records := filter(r.seen, func(url string) bool { return !h.examples[url] })
+	records := filter(r.seen, func(url string) bool { return !h.examples[url] && !strings.HasPrefix(url, clickedScheme) })
 	return Way{Start: r.start, YAML: h.write(r), Records: spread(records, maxRecords), Notes: distinct(append(r.notes, h.notes...))}, nil
 }
 
@@ -75,7 +83,7 @@ func newHunt(e *Explorer, start string, examples []Example) (*hunt, error) {
 		return nil, errors.New("finding the way from a start page needs at least one example record")
 	}
 	h := &hunt{
-		Explorer: e, began: time.Now(), turnsBefore: e.turns, pausedBefore: e.paused, visited: map[string]*page{},
+		Explorer: e, began: time.Now(), turnsBefore: e.turns, pausedBefore: e.paused, visited: map[string]*page{}, alike: map[string]int{},
 		examples: map[string]bool{}, sites: map[string]bool{siteOf(start): true}, words: map[string]bool{}, initials: map[string]bool{},
 	}
 	var urls []string
@@ -97,7 +105,7 @@ func newHunt(e *Explorer, start string, examples []Example) (*hunt, error) {
 		}
 	}
 	h.seeds, h.shapes = distinct(h.seeds), shapesOf(distinct(urls), h.words)
-	h.vague = slices.ContainsFunc(h.shapes, shape.vague)
+	h.vague = slices.ContainsFunc(h.shapes, func(s shape) bool { return s.vague() || s.fits(parseAddress(start)) })
 	return h, nil
 }
 
@@ -105,7 +113,8 @@ func newHunt(e *Explorer, start string, examples []Example) (*hunt, error) {
 func (h *hunt) choose(ctx context.Context, start string, p *page) *route {
 	var fallbacks []*route
 	own := h.ownList(ctx, start, p)
-	if own != nil && own.cap == 0 && (own.turnKey != "" || own.total != "" && !own.model.inFurniture()) {
+	listed := own != nil && own.cap == 0 && (own.turnKey != "" || own.total != "" && !own.model.inFurniture())
+	if listed && own.ended {
 		return own
 	}
 	// A few records on the start page may be only its highlights.
@@ -121,28 +130,18 @@ func (h *hunt) choose(ctx context.Context, start string, p *page) *route {
 		}
 		return !r.partial
 	}
-	var wordy []*trial
-	for _, url := range distinct(append([]string{start}, h.formLinks(p)...)) {
-		at := p
-		if url != start {
-			if at = h.visit(ctx, url); at == nil {
-				continue
-			}
+	trials := h.trials(ctx, start, p)
+	for _, t := range trials {
+		// A long list may turn out to be cut off, which only a form that can be narrowed mends.
+		if listed && t.splits() == 0 {
+			continue
 		}
-		forms, others := formsOn(at)
-		h.unsent += others
-		for _, f := range forms[:min(len(forms), 2)] {
-			// The same box is often at the top of every page.
-			if slices.ContainsFunc(wordy, func(t *trial) bool { return slices.Equal(t.boxes, f.boxes) && len(t.menus) == len(f.menus) }) {
-				continue
-			}
-			t := &trial{hunt: h, form: f, url: url}
-			r := t.search(ctx)
-			if better(r) {
-				return r
-			}
-			wordy = append(wordy, t)
+		if r := t.search(ctx); better(r) {
+			return r
 		}
+	}
+	if listed {
+		return own
 	}
 	if r := h.browse(ctx, start, p); better(r) {
 		return r
@@ -151,7 +150,7 @@ func (h *hunt) choose(ctx context.Context, start string, p *page) *route {
 		return fallbacks[0]
 	}
 	if own == nil || len(own.seen) < 30 || own.cap > 0 {
-		for _, t := range wordy {
+		for _, t := range trials {
 			if r := t.searchWords(ctx); r != nil && (own == nil || len(distinct(slices.Concat(own.seen, r.seen))) > len(own.seen)) {
 				return r
 			}
@@ -167,6 +166,12 @@ func (h *hunt) choose(ctx context.Context, start string, p *page) *route {
 func (h *hunt) ownList(ctx context.Context, start string, p *page) *route {
 	h.attempt("%s as a list", start)
 	l := h.listOn(p, nil)
+	// Only a count tells hits without links from any other run of boxes.
+	if l == nil && len(h.countsOn(p)) > 0 && len(repeated(p)) > 4 && h.tryClicking(ctx, p) {
+		if p, _ = h.open(ctx, start); p != nil {
+			l = h.listOn(p, nil)
+		}
+	}
 	if l == nil {
 		return nil
 	}
@@ -176,23 +181,42 @@ func (h *hunt) ownList(ctx context.Context, start string, p *page) *route {
 	}
 	// Beside a few highlights, a number is the size of the collection and says nothing of a cap.
 	if h.readCounts(l, nil); l.turnKey == "" && l.cap > 0 {
-		r := &route{start: start, list: l, expect: l.total}
+		r := &route{start: start, list: l, expect: l.total, allSeen: true}
 		l.total, l.cap = "", 0
 		return r
 	}
-	return &route{start: start, list: l}
+	return &route{start: start, list: l, allSeen: l.ended && l.cap == 0}
 }
 
-// visit returns a page, from memory if it has been seen, or nil if it fails or the budget is spent.
+// visit returns a page for its links, from memory if it has been seen, or nil if it fails or the budget is spent.
+// Chrome is spared pages of a kind to which scripts have been seen to add no links.
 func (h *hunt) visit(ctx context.Context, url string) *page {
 	if p, ok := h.visited[url]; ok || h.spent(ctx) {
 		return p
 	}
-	p, err := h.open(ctx, url)
+	kind := parseAddress(url).kind()
+	p, err := h.fetch(ctx, url)
+	if err == nil && p.scripted && (h.alike[kind] < 2 || strings.Contains(url, "#")) {
+		sent := setOf(urlsOf(p.links()))
+		if p, err = h.render(ctx, p); err == nil {
+			if h.alike[kind]++; slices.ContainsFunc(p.links(), func(l link) bool { return !sent[l.url] && h.sites[l.host] }) {
+				h.alike[kind] = -maxPages
+			}
+		}
+	}
 	if err != nil {
 		h.trouble = fmt.Errorf("%s: %w", url, err)
 	}
 	h.visited[url] = p
+	return p
+}
+
+// visitRendered is visit for a page whose scripts may build a form.
+func (h *hunt) visitRendered(ctx context.Context, url string) *page {
+	p := h.visit(ctx, url)
+	if p != nil && p.scripted {
+		p, _ = h.render(ctx, p)
+	}
 	return p
 }
 

@@ -31,6 +31,7 @@ var (
 
 // A form is a search form, with its controls as selectors.
 type form struct {
+	action   string // where it is sent, if it says
 	submit   string // "" for Enter
 	boxes    []string
 	keyword  string
@@ -41,6 +42,11 @@ type form struct {
 	fixed    []setting // widen what the form finds as it comes
 	hint     string    // the wildcard that it mentions
 	radios   []string  // labels of chosen radio buttons that may narrow it
+}
+
+// splits counts the inputs that can narrow a search that is cut off.
+func (f form) splits() int {
+	return len(f.menus) + len(filter([]string{f.to, f.number}, func(source string) bool { return source != "" }))
 }
 
 // A menu is a select that divides the records.
@@ -142,6 +148,9 @@ func readForm(p *page, scope *html.Node) (f form, ok bool) {
 	}
 	if button != nil {
 		f.submit = nameControl(p.Root, button)
+	}
+	if action := selector.Get(scope, "action"); action != "" && !strings.HasPrefix(action, "javascript:") {
+		f.action, _ = p.Resolve(scope, action)
 	}
 	hints := selector.Text(scope)
 	var plain []string

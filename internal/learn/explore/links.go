@@ -15,7 +15,9 @@ type link struct {
 	node *html.Node
 	url  string
 	address
-	place string // the same for links that one part of a template writes
+	// family is the same for a link's siblings, on its own page and on others like it.
+	family string
+	place  string // the same for links that one part of a template writes
 }
 
 var furnitureName = regexp.MustCompile(`\b(?:nav|navbar|navigation|menu|footer|breadcrumbs?|crumbs?|sidebar|related|featured|highlights?|recent|pager|pagination)\b`)
@@ -37,11 +39,15 @@ func inFurniture(n *html.Node) bool {
 	}) != nil
 }
 
+func stylesText(n *html.Node) bool {
+	return slices.Contains([]string{"b", "i", "u", "em", "strong", "font", "span", "small"}, n.Data)
+}
+
 // pathOf lists the tags above n, without those that only style text.
 func pathOf(n *html.Node) string {
 	var b strings.Builder
 	for ; selector.Tag(n) != ""; n = n.Parent {
-		if !slices.Contains([]string{"b", "i", "u", "em", "strong", "font", "span", "small"}, n.Data) {
+		if !stylesText(n) {
 			b.WriteString(n.Data + "<")
 		}
 	}
@@ -66,6 +72,7 @@ func (p *page) links() []link {
 		if inFurniture(n) {
 			l.place += furnitureMark
 		}
+		l.family = l.place + " " + l.kind()
 		p.linked = append(p.linked, l)
 	}
 	return p.linked

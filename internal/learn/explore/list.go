@@ -32,7 +32,7 @@ func (h *hunt) isRecord(l link) bool {
 func (h *hunt) groups(p *page) [][]link {
 	var groups [][]link
 	index := map[string]int{}
-	for _, l := range filter(p.links(), h.isRecord) {
+	for _, l := range h.recordLinks(p) {
 		if _, ok := index[l.place]; !ok {
 			index[l.place], groups = len(groups), append(groups, nil)
 		}
@@ -56,12 +56,12 @@ func (h *hunt) hasExample(links []link) bool {
 	return slices.ContainsFunc(links, func(l link) bool { return h.examples[l.url] })
 }
 
-// listOn returns the list that a page shows, or nil. Links that before showed just so, as its highlights, are no list.
+// listOn returns the list that a page shows, or nil. Links that before
+// showed just so are highlights, unless they are paged or newly counted.
 func (h *hunt) listOn(p, before *page) *list {
 	for _, group := range h.groups(p) {
-		if before == nil || !slices.ContainsFunc(h.groups(before), func(old []link) bool {
-			return slices.Equal(urlsOf(old), urlsOf(group)) && (old[0].place == group[0].place && selector.Text(before.Root) == selector.Text(p.Root) || pagerOn(p, group) == "" && h.countsAsBefore(p, before))
-		}) {
+		old := before != nil && slices.ContainsFunc(h.groups(before), func(old []link) bool { return slices.Equal(urlsOf(old), urlsOf(group)) })
+		if !old || pagerOn(p, group) != "" || !h.countsAsBefore(p, before) {
 			l := &list{model: group[0]}
 			h.add(l, p)
 			return l
@@ -72,12 +72,10 @@ func (h *hunt) listOn(p, before *page) *list {
 
 // hits returns a list's links on a page. They may differ from the examples in a part that those share by chance.
 func (h *hunt) hits(l *list, p *page) []link {
-	kind := l.model.kind()
-	placed := filter(p.links(), func(k link) bool { return k.place == l.model.place })
-	if shaped := filter(placed, h.isRecord); len(shaped) > 0 {
+	if shaped := filter(h.recordLinks(p), func(k link) bool { return k.place == l.model.place }); len(shaped) > 0 {
 		return shaped
 	}
-	return filter(placed, func(k link) bool { return k.kind() == kind })
+	return filter(p.links(), func(k link) bool { return k.family == l.model.family })
 }
 
 // add notes a page's hits, and returns how many are new.
@@ -104,17 +102,22 @@ func itemsOf(hits []link) []*html.Node {
 	}
 	var items []*html.Node
 	for _, l := range hits {
-		n := l.node
+		n, item := l.node, l.node
 		for holds[n.Parent] == l.url && selector.Tag(n.Parent) != "" && !slices.Contains([]string{"body", "main", "ul", "ol", "tbody"}, n.Parent.Data) {
-			n = n.Parent
+			if n = n.Parent; !stylesText(n) {
+				item = n
+			}
 		}
-		items = append(items, n)
+		items = append(items, item)
 	}
 	return items
 }
 
 // name returns the selectors of a list's items and of the link in each.
 func (h *hunt) name(l *list) (item, open string) {
+	if l.model.place == clickedScheme {
+		return h.clicked.item, h.clicked.open
+	}
 	// A hit that is alone in its row or on its page seems larger than it is, so the smallest counts.
 	path := ""
 	for _, p := range l.pages {

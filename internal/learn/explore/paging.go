@@ -167,6 +167,10 @@ func (h *hunt) walk(ctx context.Context, l *list, p *page, turns int) {
 		if l.turnKey == "" {
 			source = pagerOn(p, hits)
 		}
+		// A manual's "next" leads down to the first entry of its contents.
+		if source != "" && l.turnKey == "" && !turnsLevel(p, hits) {
+			source = ""
+		}
 		var next *page
 		var err error
 		scrolls := l.turnKey == "scroll" || source == "" && p.shown != nil && len(got) >= max(5, l.walked)

@@ -16,6 +16,7 @@ type route struct {
 	levels, inputs []string // lines of the recipe
 	submit, expect string
 	partial        bool // it may well miss records, so another is worth looking for
+	allSeen        bool // every hit that it leads to has been seen
 	notes          []string
 }
 

@@ -43,6 +43,9 @@ func (t *trial) send(ctx context.Context, settings ...setting) *page {
 func (t *trial) submitted(ctx context.Context, settings []setting) (*page, error) {
 	p, err := t.open(ctx, t.url)
 	if err == nil {
+		p, err = t.enter(ctx, p, t.url)
+	}
+	if err == nil {
 		p, err = t.render(ctx, p)
 	}
 	if err != nil {
@@ -55,7 +58,8 @@ func (t *trial) submitted(ctx context.Context, settings []setting) (*page, error
 		}
 	}
 	answered := func(now *page) bool {
-		return t.listOn(now, t.before) != nil || noneWords.MatchString(selector.Text(now.Root)) && !noneWords.MatchString(selector.Text(t.before.Root))
+		changed := now.shown.Document != t.before.shown.Document || selector.Text(now.Root) != selector.Text(t.before.Root)
+		return changed && !saysLoading(now.Root) && t.listOn(now, t.before) != nil || noneWords.MatchString(selector.Text(now.Root)) && !noneWords.MatchString(selector.Text(t.before.Root))
 	}
 	if t.submit == "" {
 		box := t.boxes[0]
@@ -77,11 +81,18 @@ func (t *trial) submitted(ctx context.Context, settings []setting) (*page, error
 // try returns the list that one search gives, followed for some pages, or nil.
 func (t *trial) try(ctx context.Context, what string, settings ...setting) *list {
 	t.attempt("%s on %s", what, t.url)
+	return t.first(ctx, settings...)
+}
+
+func (t *trial) first(ctx context.Context, settings ...setting) *list {
 	p := t.send(ctx, settings...)
 	if p == nil {
 		return nil
 	}
 	l := t.listOn(p, t.before)
+	if l == nil && len(repeated(p)) > len(repeated(t.before)) && t.tryClicking(ctx, p) {
+		return t.first(ctx, settings...)
+	}
 	if l != nil {
 		t.walk(ctx, l, p, maxTurns)
 	}
@@ -91,14 +102,12 @@ func (t *trial) try(ctx context.Context, what string, settings ...setting) *list
 // widen runs further searches, for their paging, their records and their way of saying "none".
 func (t *trial) widen(ctx context.Context, l *list, source string, values []string) *list {
 	for _, value := range values {
-		p := t.send(ctx, setting{source, value})
-		if p == nil {
+		if l == nil {
+			l = t.first(ctx, setting{source, value})
 			continue
 		}
-		if l == nil {
-			if l = t.listOn(p, t.before); l != nil {
-				t.walk(ctx, l, p, maxTurns)
-			}
+		p := t.send(ctx, setting{source, value})
+		if p == nil {
 			continue
 		}
 		if t.add(l, p); len(t.hits(l, p)) == 0 {
@@ -111,6 +120,31 @@ func (t *trial) widen(ctx context.Context, l *list, source string, values []stri
 		}
 	}
 	return l
+}
+
+// trials returns the search forms on the start page and a link away, those that can be narrowed first.
+func (h *hunt) trials(ctx context.Context, start string, p *page) (trials []*trial) {
+	for _, url := range distinct(append([]string{start}, h.formLinks(p)...)) {
+		at := p
+		if url != start {
+			if at = h.visitRendered(ctx, url); at == nil {
+				continue
+			}
+		}
+		forms, others := formsOn(at)
+		forms = filter(forms, func(f form) bool { return f.action == "" || h.sites[siteOf(f.action)] })
+		h.unsent += others
+		for _, f := range forms[:min(len(forms), 2)] {
+			// The same box is often at the top of every page.
+			if !slices.ContainsFunc(trials, func(t *trial) bool {
+				return t.splits() == f.splits() && (slices.Equal(t.boxes, f.boxes) || f.action != "" && t.action == f.action)
+			}) {
+				trials = append(trials, &trial{hunt: h, form: f, url: url})
+			}
+		}
+	}
+	slices.SortStableFunc(trials, func(a, b *trial) int { return min(b.splits(), 2) - min(a.splits(), 2) })
+	return trials
 }
 
 // search returns the way through a form that can list everything, or nil.
@@ -221,7 +255,7 @@ var catalogueWords = regexp.MustCompile(`(?i)collecti|catalog|database|explore|b
 // formLinks returns the pages a link away that are likeliest to have a search form.
 func (h *hunt) formLinks(p *page) []string {
 	near := filter(p.links(), func(l link) bool {
-		return h.mayFollow(l) && l.url != canonical(p.URL) && !h.isRecord(l) || h.vague && h.mayFollow(l)
+		return h.mayFollow(l) && l.url != canonical(p.URL) && (h.vague || !h.isRecord(l))
 	})
 	says := func(words *regexp.Regexp) []link {
 		return filter(near, func(l link) bool {
