@@ -10,6 +10,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"github.com/chromedp/chromedp"
 )
 
 const (
@@ -31,6 +33,7 @@ type Options struct {
 type Pool struct {
 	options Options
 	patient patience
+	flags   []chromedp.ExecAllocatorOption // these overrule the usual switches
 
 	mu        sync.Mutex
 	processes []*process

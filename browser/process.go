@@ -59,13 +59,13 @@ func (p *Pool) launch(ctx context.Context) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	proc, err := startProcess(ctx, path, p.noSandbox)
+	proc, err := startProcess(ctx, path, p.noSandbox, p.flags)
 	if err == nil && !p.noSandbox && os.Geteuid() == 0 {
 		p.noSandbox = true
 		p.options.Warn("Chrome's sandbox cannot run as root; pages are opened without it")
 	}
 	if err != nil && !p.noSandbox && sandboxFault.MatchString(err.Error()) {
-		if proc, err = startProcess(ctx, path, true); err == nil {
+		if proc, err = startProcess(ctx, path, true, p.flags); err == nil {
 			p.noSandbox = true
 			p.options.Warn("Chrome's sandbox cannot run here, since user namespaces or chroot are not allowed; pages are opened without it")
 		}
@@ -79,7 +79,7 @@ func (p *Pool) launch(ctx context.Context) (*process, error) {
 	return proc, nil
 }
 
-func startProcess(ctx context.Context, path string, noSandbox bool) (*process, error) {
+func startProcess(ctx context.Context, path string, noSandbox bool, flags []chromedp.ExecAllocatorOption) (*process, error) {
 	profile, err := newProfile()
 	if err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func startProcess(ctx context.Context, path string, noSandbox bool) (*process, e
 	if !roomySharedMemory() {
 		options = append(options, chromedp.Flag("disable-dev-shm-usage", true))
 	}
-	allocator, cancelAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	allocator, cancelAllocator := chromedp.NewExecAllocator(context.Background(), append(options, flags...)...)
 	proc, err := attachProcess(ctx, allocator, func() {
 		cancelAllocator()
 		profile.remove()

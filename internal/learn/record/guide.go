@@ -1,0 +1,263 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/dredgehq/dredge/extractors"
+	"github.com/dredgehq/dredge/internal/recipe"
+	"github.com/dredgehq/dredge/internal/selector"
+)
+
+// A stage is one step of the guide.
+type stage int
+
+const (
+	atGate stage = iota
+	atSearch
+	atTotal
+	atPaging
+	atOpening
+	atFields
+	atPicture
+	finished
+)
+
+// An event is something that a person did, as watch.js and panel.js report it.
+type event struct {
+	Kind    string // ready, set, retype, enter, click, point or button
+	Text    string // a control's value, or a field's name
+	Secret  bool   // the value is withheld
+	Idle    bool   // what was clicked does not look clickable
+	ByEnter bool   // the click is the browser's answer to Enter
+	Button  string
+	Index   int
+
+	node *html.Node
+	page *extractors.Document
+}
+
+// A deed is something done on the way to the hits.
+type deed struct {
+	action
+	caption string // the chosen option's
+	hidden  bool   // its value is a secret
+	name    string // the control's name attribute
+	sends   bool   // it sends a form
+	url     string // of its page
+}
+
+type picture struct{ selector, address string }
+
+// A guide holds all that is known of a recording.
+type guide struct {
+	stage   stage
+	problem string
+	left    bool
+
+	first    string
+	deeds    [atSearch + 1][]deed
+	form     *extractors.Document // the search form, or a plain list's first page
+	total    string
+	hits     int
+	pager    string
+	paged    *extractors.Document // as it was when the pager was clicked
+	scroll   bool
+	list     list
+	listed   *extractors.Document // as it was when a hit was opened
+	record   *extractors.Document
+	naming   *field
+	fields   []field
+	pictures []picture
+}
+
+func newGuide(start string) *guide { return &guide{first: start} }
+
+func (g *guide) hear(e event) {
+	switch {
+	case e.Kind == "ready":
+	case e.Kind == "retype":
+		if g.stage <= atSearch && len(g.deeds[g.stage]) > 0 {
+			if d := &g.deeds[g.stage][len(g.deeds[g.stage])-1]; d.kind == recipe.StepSet && !d.choice {
+				d.value, d.hidden = e.Text, e.Secret
+			}
+		}
+	case e.Kind == "button":
+		g.problem = ""
+		g.press(e)
+	case e.node == nil:
+		g.problem = "That could not be recorded: the page is too large, or changed at that moment."
+	case g.stage <= atSearch:
+		g.problem = ""
+		g.do(e)
+	default:
+		g.problem = ""
+		if err := g.show(e); err != nil {
+			g.problem = "That will not do: " + err.Error() + "."
+		}
+	}
+}
+
+// do notes a step of the gate or of the search.
+func (g *guide) do(e event) {
+	deeds := g.deeds[g.stage]
+	d := deed{url: e.page.URL, name: selector.Get(e.node, "name")}
+	switch {
+	case e.Kind == "set":
+		d.action, d.hidden = action{kind: recipe.StepSet, target: controlTarget(e.node), value: e.Text}, e.Secret
+		switch {
+		case e.node.Data == "select":
+			d.choice = true
+			if chosen := matches("option[selected]", e.node); len(chosen) > 0 {
+				d.caption = selector.Text(chosen[0])
+			}
+		case isType(e.node, "radio"):
+			d.value = cmp.Or(selector.Get(e.node, "value"), "true")
+			d.choice, d.caption = selector.Get(e.node, "value") != "", d.value
+		case isType(e.node, "checkbox"):
+			d.caption = d.value
+		}
+	case e.Kind == "enter":
+		d.action, d.sends = action{kind: recipe.StepPress, target: controlTarget(e.node), value: "Enter"}, true
+	case e.Kind == "click" && !e.Idle:
+		d.action = action{kind: recipe.StepClick, target: clickTarget(e.node)}
+		d.sends = e.ByEnter || isType(e.node, "submit") || isType(e.node, "image") || e.node.Data == "button" && selector.Get(e.node, "type") == "submit"
+		// A switch that shows the password is no step of logging in.
+		if words := strings.ToLower(strings.Join(captions(e.node), " ")); revealsPassword.MatchString(words) {
+			return
+		}
+		if e.ByEnter && len(deeds) > 0 && deeds[len(deeds)-1].kind == recipe.StepPress {
+			deeds = deeds[:len(deeds)-1]
+		}
+	default:
+		return
+	}
+	if d.target == "" {
+		g.problem = "That could not be recorded: no rule finds it again."
+		return
+	}
+	if d.kind == recipe.StepSet {
+		deeds = withoutEarlier(deeds, d)
+	}
+	g.deeds[g.stage] = append(deeds, d)
+}
+
+// withoutEarlier drops what a new value for a control makes needless: its last value or, for a
+// password, the whole attempt that failed. Playing that again would send the right one twice.
+func withoutEarlier(deeds []deed, d deed) []deed {
+	i := slices.IndexFunc(deeds, func(old deed) bool { return old.kind == recipe.StepSet && old.target == d.target })
+	if i < 0 {
+		return deeds
+	}
+	later := slices.Clone(deeds[i+1:])
+	if d.hidden {
+		later = slices.DeleteFunc(later, func(old deed) bool { return old.kind != recipe.StepSet })
+	} else if slices.ContainsFunc(later, func(old deed) bool { return old.kind != recipe.StepSet }) {
+		return deeds
+	}
+	return append(deeds[:i], later...)
+}
+
+// show learns from what was clicked among the hits or in a record.
+func (g *guide) show(e event) (err error) {
+	switch {
+	case g.stage == atTotal && e.Kind == "point":
+		if g.total, g.hits, err = findTotal(e.page, e.node); err == nil {
+			g.stage++
+		}
+	case g.stage == atPaging && e.Kind == "click" && !e.Idle:
+		if g.pager, err = findPager(e.node); err == nil {
+			g.stage, g.paged = g.stage+1, e.page
+		}
+	case g.stage == atOpening && e.Kind == "click":
+		if g.list, err = findList(e.page, e.node); err == nil {
+			g.stage, g.listed = g.stage+1, e.page
+		}
+	case g.stage == atFields && e.Kind == "point":
+		f, err := findField(e.page, e.node)
+		if err != nil {
+			return err
+		}
+		g.naming, g.record = &f, e.page
+	case g.stage == atPicture && e.Kind == "point":
+		var p picture
+		p.selector, p.address, err = findPicture(e.page, e.node)
+		if err == nil && !slices.ContainsFunc(g.pictures, func(old picture) bool { return old.selector == p.selector }) {
+			g.pictures = append(g.pictures, p)
+		}
+	}
+	return err
+}
+
+func (g *guide) press(e event) {
+	switch e.Button {
+	case "move":
+		g.left = !g.left
+	case "keep":
+		g.keep(e.Text)
+	case "drop":
+		g.naming = nil
+	case "remove":
+		switch g.stage {
+		case atGate, atSearch:
+			g.deeds[g.stage] = without(g.deeds[g.stage], e.Index)
+		case atFields:
+			g.fields = without(g.fields, e.Index)
+		case atPicture:
+			g.pictures = without(g.pictures, e.Index)
+		}
+	case "back":
+		g.back()
+	case "next", "list", "scroll":
+		if g.stage == atGate {
+			if e.page == nil || !strings.HasPrefix(e.page.URL, "http") {
+				g.problem = "This is not a page of the site."
+				return
+			}
+			g.form = e.page
+		}
+		if e.Button == "list" {
+			g.stage, g.deeds[atSearch] = atSearch, nil
+		}
+		g.scroll = g.scroll || e.Button == "scroll"
+		g.stage++
+	}
+}
+
+func without[T any](all []T, i int) []T {
+	if i < 0 || i >= len(all) {
+		return all
+	}
+	return slices.Delete(all, i, i+1)
+}
+
+// back returns to the stage before, and forgets what a single click there had decided.
+func (g *guide) back() {
+	switch g.stage = max(g.stage-1, atGate); g.stage {
+	case atTotal:
+		g.total = ""
+	case atPaging:
+		g.pager, g.scroll = "", false
+	case atOpening:
+		g.list = list{}
+	}
+}
+
+func (g *guide) keep(typed string) {
+	name := fieldName(typed)
+	switch {
+	case g.naming == nil:
+		return
+	case name == "":
+		g.problem = "Give it a name with letters in it."
+	case slices.ContainsFunc(g.fields, func(f field) bool { return f.Name == name }):
+		g.problem, g.naming.Name = fmt.Sprintf("Another field is called %s.", name), name
+	default:
+		g.naming.Name = name
+		g.fields, g.naming = append(g.fields, *g.naming), nil
+	}
+}
