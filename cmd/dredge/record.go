@@ -1,0 +1,166 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dredgehq/dredge/browser"
+	"github.com/dredgehq/dredge/internal/fetch"
+	"github.com/dredgehq/dredge/internal/learn/record"
+	"github.com/dredgehq/dredge/internal/weburl"
+)
+
+func (a *app) recordCommand() *cobra.Command {
+	var output string
+	var force bool
+	f := runFlags{robots: "obey"}
+	cmd := &cobra.Command{
+		Use:   "record URL|FILE.json -o RECIPE",
+		Short: "Make a recipe by searching and pointing in Chrome",
+		Long: "Open a site in Chrome, where a panel guides you to search, page on, open a record and point at what to keep.\n" +
+			"Given a file, import a recording from the Recorder in Chrome's DevTools.",
+		Example: "  dredge record https://museum.example/search -o museum.yaml\n  dredge record recording.json -o museum.yaml",
+		Args:    needs(1, 1, "a site's address or a recording"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			err := checkRecipePath(output, args[0], force)
+			if err != nil {
+				return usage(err)
+			}
+			var made record.Result
+			if strings.Contains(args[0], "://") {
+				a.local = true
+				made, err = a.recordLive(cmd.Context(), &f, args[0])
+			} else {
+				made, err = importRecording(args[0])
+			}
+			if err != nil {
+				return err
+			}
+			return a.saveRecorded(made, output, force)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&output, "output", "o", "", "the recipe `FILE` to write")
+	flags.BoolVar(&force, "force", false, "replace the recipe if it exists")
+	flags.StringVar(&f.contact, "contact", "", "your e-mail or web `ADDRESS`, for sites to see in the User-Agent ($DREDGE_CONTACT)")
+	flags.StringSliceVar(&f.allow, "allow-host", nil, "a private `HOST[:PORT]` that pages may reach")
+	flags.StringVar(&f.caCert, "ca-cert", "", "a `FILE` with a certificate authority to trust")
+	flags.BoolVar(&f.insecure, "insecure", false, "accept a site's broken certificate")
+	_ = cmd.MarkFlagRequired("output")
+	return cmd
+}
+
+// checkRecipePath finds out before a person's work, not after it, that the recipe cannot be saved.
+func checkRecipePath(path, source string, force bool) error {
+	if path == "" {
+		return errors.New("-o needs the name of the recipe to write")
+	}
+	if existing, err := os.Stat(path); err == nil {
+		from, _ := os.Stat(source)
+		switch {
+		case !existing.Mode().IsRegular():
+			return fmt.Errorf("-o %s is not a file; give the recipe a name such as museum.yaml", path)
+		case os.SameFile(existing, from):
+			return fmt.Errorf("-o %s is the recording itself; give the recipe another name", path)
+		case !force:
+			return fmt.Errorf("%s exists; choose another name, or replace it with --force", path)
+		}
+	}
+	probe, err := os.CreateTemp(filepath.Dir(path), ".dredge-")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+func (a *app) recordLive(ctx context.Context, f *runFlags, address string) (record.Result, error) {
+	if given, err := url.Parse(address); err == nil && given.User != nil {
+		return record.Result{}, usagef("%s holds a user name; leave it out, and Chrome will ask for it", given.Redacted())
+	}
+	if _, err := weburl.Normalise(address); err != nil {
+		return record.Result{}, usage(err)
+	}
+	start, err := weburl.Resolve(address, weburl.WithoutSession(address))
+	if err != nil {
+		return record.Result{}, usage(err)
+	}
+	spec, err := f.spec(a)
+	if err != nil {
+		return record.Result{}, err
+	}
+	spec.Network.Allow = append(spec.Network.Allow, fetch.Address(start))
+	network, err := fetch.New(spec.Network, fetch.Credentials{})
+	if err != nil {
+		return record.Result{}, err
+	}
+	defer network.Close()
+	session := network.NewSession()
+	defer session.Close()
+	say := func(line string) { a.say("%s", line) }
+	return record.Live(ctx, browser.Options{Chrome: a.chromePath(), Warn: say}, session, start, say)
+}
+
+func importRecording(path string) (record.Result, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return record.Result{}, usagef("there is no file %s; a site's address begins with https:// or http://", path)
+	} else if err != nil {
+		return record.Result{}, usage(err)
+	}
+	defer func() { _ = file.Close() }()
+	made, err := record.Import(file)
+	if err != nil {
+		return made, usagef("%s: %w", path, err)
+	}
+	return made, nil
+}
+
+func (a *app) saveRecorded(made record.Result, path string, force bool) error {
+	for _, note := range made.Notes {
+		a.say("%s", note)
+	}
+	if err := writeRecorded(path, made.YAML, force); err != nil {
+		a.print("%s", made.YAML)
+		return fmt.Errorf("the recipe is printed above, since it cannot be saved: %w", err)
+	}
+	a.say("Wrote %s. See what it gives with: dredge try %[1]s", path)
+	for _, name := range made.Secrets {
+		a.say("First put the password in the environment variable DREDGE_SECRET_%s.", name)
+	}
+	if !a.json {
+		return nil
+	}
+	return printJSON(a, struct {
+		Recipe  string   `json:"recipe"`
+		Secrets []string `json:"secrets,omitempty"`
+		Notes   []string `json:"notes,omitempty"`
+	}{path, made.Secrets, made.Notes})
+}
+
+// writeRecorded replaces a file only with a whole recipe, and only with force: one may have appeared during the recording.
+func writeRecorded(path, text string, force bool) error {
+	name := path
+	if force {
+		name = fmt.Sprintf("%s.%d.new", path, os.Getpid())
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Close()); err == nil && force {
+		err = os.Rename(name, path)
+	}
+	if err != nil {
+		_ = os.Remove(name)
+	}
+	return err
+}
