@@ -87,9 +87,7 @@ func namePager(p *page, n *html.Node) string {
 	says := func(mark string) bool {
 		return strings.Contains(strings.ToLower(mark), "next") || strings.Contains(strings.ToLower(mark), "more")
 	}
-	for _, mark := range filter(marksOf(n), says) {
-		sources = append(sources, mark)
-	}
+	sources = append(sources, filter(marksOf(n), says)...)
 	for _, mark := range filter(marksOf(n.Parent), says) {
 		sources = append(sources, mark+" "+n.Data)
 	}
