@@ -47,7 +47,7 @@ func newCurator(t *testing.T) *curator {
 	t.Cleanup(elsewhere.Close)
 	c := &curator{T: t, ctx: ctx, site: newGallery(t), recipe: filepath.Join(t.TempDir(), "gallery.yaml"), lines: make(chan string, 1000)}
 	c.env = append(os.Environ(), "DISPLAY="+startDisplay(t), "WAYLAND_DISPLAY=", "HTTP_PROXY="+elsewhere.URL, "HTTPS_PROXY="+elsewhere.URL)
-	c.dredge = exec.CommandContext(ctx, "dredge", "record", c.site.url+"/", "-o", c.recipe, "--chrome", chrome)
+	c.dredge = exec.CommandContext(ctx, "dredge", "record", c.site.url+"/", "-o", c.recipe, "--chrome", chrome, "--insecure")
 	c.dredge.Env = c.env
 	stderr, err := c.dredge.StderrPipe()
 	if err == nil {
@@ -168,6 +168,9 @@ func (c *curator) result() string {
 	if all := string(source) + c.printed.String(); strings.Contains(all, galleryPassword[:4]) || strings.Contains(all, "Forged") {
 		c.Errorf("the password, or a click that a script made, was recorded:\n%s", all)
 	}
+	if !strings.Contains(c.printed.String(), "give --allow-host 127.0.0.1") {
+		c.Error("dredge does not say that it kept the page from a private server")
+	}
 	c.site.recorded.Store(true)
 	c.Logf("%s\n%s", &c.printed, source)
 	return string(source)
@@ -198,13 +201,13 @@ func TestARecordedRecipeHarvestsTheWholeSite(t *testing.T) {
 	c.does("type", "Number\n")
 	c.reads("number: W-10")
 	c.goesOn("Step 7")
-	c.clicks("img")
+	c.clicks("img.main")
 	c.reads("Picture: 10.gif")
 	c.goesOn("Wrote")
 	c.result()
 
 	store := t.TempDir()
-	harvest := exec.CommandContext(c.ctx, "dredge", "harvest", c.recipe, "--store", store, "--rate", "0")
+	harvest := exec.CommandContext(c.ctx, "dredge", "harvest", c.recipe, "--store", store, "--rate", "0", "--insecure")
 	harvest.Env = append(os.Environ(), "DREDGE_SECRET_PASSWORD="+galleryPassword)
 	if out, err := harvest.CombinedOutput(); err != nil {
 		t.Fatalf("dredge harvest: %v\n%s", err, out)

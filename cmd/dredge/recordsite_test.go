@@ -24,6 +24,8 @@ const (
 const galleryScript = `
 document.querySelector('#forged').click();
 document.querySelector('#show')?.addEventListener('click', () => document.querySelector('#pw').type = 'text');
+document.querySelector('dialog')?.close();
+document.querySelector('dialog')?.showModal();
 (async () => {
   for (let wanted = ''; ; await new Promise(done => setTimeout(done, 40))) {
     const box = wanted && document.visibilityState === 'visible' && document.querySelector('dredge-panel') && document.querySelector(wanted)?.getBoundingClientRect();
@@ -38,7 +40,7 @@ type sighting struct {
 	Left, Top, Right, Bottom float64
 }
 
-// A gallery has a log-in, a search form, paged hits that open in a new tab, and a strict Content-Security-Policy.
+// A gallery has a log-in, a search form, paged hits that open in a modal dialog in a new tab, and a strict Content-Security-Policy.
 type gallery struct {
 	url    string
 	wanted chan string
@@ -49,12 +51,14 @@ type gallery struct {
 
 func newGallery(t *testing.T) *gallery {
 	g, mux := &gallery{wanted: make(chan string, 1), seen: make(chan sighting, 1)}, http.NewServeMux()
+	private := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a page reached a private server that was not allowed") }))
+	t.Cleanup(private.Close)
 	page := func(w http.ResponseWriter, format string, args ...any) {
-		w.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self'; require-trusted-types-for 'script'")
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; connect-src 'self'; img-src *; require-trusted-types-for 'script'")
 		fmt.Fprintf(w, `<!doctype html><meta charset=utf-8><title>Gallery</title><nav><a href=/about>About</a> <a href=/search>Search</a> <button id=forged>Forged</button></nav>`+format, args...)
 		// Only the recording needs eyes.
 		if !g.recorded.Load() {
-			fmt.Fprint(w, `<script src=/eyes.js></script>`)
+			fmt.Fprint(w, `<img hidden src=`+private.URL+`><script src=/eyes.js></script>`)
 		}
 	}
 	gated := func(pattern string, serve http.HandlerFunc) {
@@ -104,7 +108,7 @@ func newGallery(t *testing.T) *gallery {
 		if n%3 == 0 {
 			sometimes = "<dt>Note<dd>Torn"
 		}
-		page(w, `<h1>Work %d %s</h1><dl>%s<dt>Object number<dd><span id=v%[1]d>W-%[1]d</span></dl><img class=main width=200 height=120 src=/picture/%[1]d.gif>`,
+		page(w, `<dialog open><h1>Work %d %s</h1><dl>%s<dt>Object number<dd><span id=v%[1]d>W-%[1]d</span></dl><img class=main width=200 height=120 src=/picture/%[1]d.gif></dialog>`,
 			n, html.EscapeString(awkwardWords), sometimes)
 	})
 	mux.HandleFunc("/picture/", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, onePixel) })
@@ -126,7 +130,7 @@ func newGallery(t *testing.T) *gallery {
 		default:
 		}
 	})
-	server := httptest.NewServer(mux)
+	server := httptest.NewTLSServer(mux)
 	t.Cleanup(server.Close)
 	g.url = server.URL
 	return g

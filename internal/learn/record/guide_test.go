@@ -1,7 +1,9 @@
 package record
 
 import (
+	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,16 @@ import (
 	"github.com/dredgehq/dredge/internal/recipe"
 	"github.com/dredgehq/dredge/internal/selector"
 )
+
+// TestMain fixes the seed; the command line can still choose another.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "2000", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
 
 // page parses a body in which the attribute "here" marks what is clicked.
 func page(t *testing.T, body string) (*extractors.Document, *html.Node) {

@@ -37,7 +37,8 @@ if (window === top) {
   function button(className, label, action, title) {
     const e = make('button', className, label);
     if (title) e.title = e.ariaLabel = title;
-    e.addEventListener('click', event => event.isTrusted && action());
+    // A double click would press the next step's button too.
+    e.addEventListener('click', event => event.isTrusted && event.detail < 2 && action());
     return e;
   }
 
