@@ -170,6 +170,14 @@ func (s *search) tryPatterns(src source, sightings []sighting) {
 	if len(s.fits) > 300 && src.kind >= byStructure {
 		return
 	}
+	// The more a text says besides, the less its label or class says about the value.
+	besides := 0
+	for _, in := range sightings {
+		besides = max(besides, len(in.text)-(in.spans[0].end-in.spans[0].start))
+	}
+	if src.kind != byURL {
+		src.cost += min(float64(besides)/50, 3) + 2*float64(btoi(src.kind == byLabel))
+	}
 	for _, pattern := range s.known[key] {
 		with := src
 		with.field.Match, with.cost = pattern.re, src.cost+costPattern+pattern.cost

@@ -14,8 +14,9 @@ const (
 	costEmpty    = 5.0
 	costOutvoted = 3.0
 	costOdd      = 4.0
+	costPartial  = 3.0
 	costConstant = 6.0
-	costCutShort = 30.0
+	costCutShort = 8.0
 
 	maxContenders = 120
 	// closeRival is how near in score a rule must be for its dissent to be reported.
@@ -49,9 +50,38 @@ func (col *column) rank(candidates []*candidate, pages []*page) []*candidate {
 	}
 	for _, c := range distinct {
 		c.score = c.cost + col.penalty(c, votes)
+		if slices.ContainsFunc(distinct, c.isCompletedBy) {
+			c.score += costPartial
+		}
 	}
 	slices.SortStableFunc(distinct, func(a, b *candidate) int { return cmp.Compare(a.score, b.score) })
 	return distinct
+}
+
+// isCompletedBy reports whether other gives all of c's values, and more, from a
+// place that cannot slip to another row: the address, metadata or the title.
+func (c *candidate) isCompletedBy(other *candidate) bool {
+	if other.kind != byURL && other.kind != byMetadata && other.field.Select != "h1" && other.field.Select != "title" {
+		return false
+	}
+	agreed, added := 0, 0
+	seen := map[string]bool{}
+	for i, got := range other.further {
+		switch value := joined(got); {
+		case len(c.further[i]) > 0 && joined(c.further[i]) != value:
+			return false
+		case len(c.further[i]) > 0:
+			agreed++
+		case value == "":
+		case seen[value] || other.isOdd(got):
+			// A site's stand-in for a missing value.
+			return false
+		default:
+			seen[value] = true
+			added++
+		}
+	}
+	return agreed >= 3 && added > 0
 }
 
 // contenders thins out the patterns of the dearer sources, so that other sources get a turn.
@@ -70,6 +100,7 @@ func (col *column) penalty(c *candidate, votes []map[string]float64) float64 {
 		return 0
 	}
 	total, filled, values := 0.0, 0, map[string]bool{}
+	cut := false
 	for i, vote := range votes {
 		value := joined(c.further[i])
 		if value == "" {
@@ -78,15 +109,16 @@ func (col *column) penalty(c *candidate, votes []map[string]float64) float64 {
 		}
 		filled++
 		values[value] = true
-		most, cut := 0.0, false
+		most := 0.0
 		stem := strings.TrimRight(value, ".… ")
 		for other, weight := range vote {
 			most = max(most, weight)
 			cut = cut || (strings.HasSuffix(value, "…") || strings.HasSuffix(value, "...")) && len(other) > len(value) && strings.HasPrefix(other, stem)
 		}
-		total += costOutvoted*(1-vote[value]/most) + costOdd*float64(btoi(c.isOdd(c.further[i]))) + costCutShort*float64(btoi(cut))
+		total += costOutvoted*(1-vote[value]/most) + costOdd*float64(btoi(c.isOdd(c.further[i])))
 	}
-	total /= float64(len(votes))
+	// One value that is cut short shows that every long one will be.
+	total = total/float64(len(votes)) + costCutShort*float64(btoi(cut))
 	switch {
 	case col.isID:
 		total += 2 * costConstant * float64(filled-len(values)) / float64(len(votes))
@@ -178,6 +210,9 @@ func (col *column) judge(ranked []*candidate, pages []*page) Field {
 		doubt(Unsure, "it finds nothing on %s; if that page has a value, add it as an example", pages[lacking].URL)
 	case lacking >= 0 && !mayLack:
 		doubt(Likely, "it finds nothing on %s; if that page has a value, add it as an example", pages[lacking].URL)
+	}
+	if best.kind == byStructure && best.field.Match != "" {
+		doubt(Likely, "it is cut out of a longer text, which other pages may word differently")
 	}
 	if best.kind == byPosition {
 		doubt(Unsure, "a page with a row more or less would give another field's value")

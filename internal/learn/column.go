@@ -84,6 +84,9 @@ func (col *column) settle() (faults []string) {
 		}
 		faults = append(faults, col.fault(c, c.lacks(selector.Collapse(lost))))
 	}
+	if len(faults) > 1 && len(faults) == len(col.filled()) {
+		faults = append(faults, fmt.Sprintf("no page has its value of %q; if the column holds notes of your own, delete it", col.name))
+	}
 	col.list = allFound && !col.isID && (several || listName.MatchString(col.name))
 	return faults
 }

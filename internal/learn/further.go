@@ -91,6 +91,16 @@ func (l *learner) further(ctx context.Context, given []string) (found []*page) {
 	return found
 }
 
+// isRecord reports whether the page has at least half of the fields by any of their
+// likelier rules. Asking only the best rule would hide the pages on which it fails.
+func (p *page) isRecord(candidates [][]*candidate) bool {
+	found := 0
+	for _, fits := range candidates {
+		found += btoi(slices.ContainsFunc(fits[:min(len(fits), 40)], func(c *candidate) bool { return len(p.read(c.rules)) > 0 }))
+	}
+	return 2*found >= len(candidates)
+}
+
 func normal(address string) string {
 	if normalised, err := weburl.Normalise(address); err == nil {
 		return normalised
@@ -117,7 +127,7 @@ func isIndexOf(link, page string) bool {
 // addressedLike reports whether link has an example's form, and the folders that all examples share.
 func addressedLike(link string, examples []*page) bool {
 	form, folders := addressForm(link)
-	alike := false
+	alike, family := false, sharedFamily(examples)
 	_, shared := addressForm(examples[0].URL)
 	for _, p := range examples {
 		other, own := addressForm(p.URL)
@@ -128,11 +138,29 @@ func addressedLike(link string, examples []*page) bool {
 		}
 		shared = shared[:common]
 	}
+	if family != "" && familyOf(link) != family {
+		return false
+	}
 	// Deeper folders may be shared by chance, as by works of one artist.
 	return alike && (len(shared) == 0 || len(folders) > 0 && folders[0] == shared[0])
 }
 
-var fileType = regexp.MustCompile(`^\.[a-z]{2,5}$`)
+var (
+	fileType  = regexp.MustCompile(`^\.[a-z]{2,5}$`)
+	firstWord = regexp.MustCompile(`^[a-z]+[-_]`)
+)
+
+// familyOf returns the word that opens a name such as object-17.html.
+func familyOf(address string) string { return firstWord.FindString(pathpkg.Base(address)) }
+
+// sharedFamily returns the word that opens the names of several examples, or "".
+func sharedFamily(examples []*page) string {
+	family := familyOf(examples[0].URL)
+	if len(examples) == 1 || slices.ContainsFunc(examples, func(p *page) bool { return familyOf(p.URL) != family }) {
+		return ""
+	}
+	return family
+}
 
 func addressForm(address string) (form string, folders []string) {
 	u, err := url.Parse(normal(address))

@@ -122,11 +122,12 @@ func Learn(ctx context.Context, site Site, o Options) (*Result, error) {
 	further := l.further(ctx, way.Records)
 	if len(way.Records) == 0 && len(columns) > 0 {
 		// A link can look like a record's and lead to something else.
-		further = slices.DeleteFunc(further, func(p *page) bool {
-			return !slices.ContainsFunc(candidates, func(fits []*candidate) bool { return len(p.read(fits[0].rules)) > 0 })
-		})
+		further = slices.DeleteFunc(further, func(p *page) bool { return !p.isRecord(candidates) })
 	}
 	r := &Result{Further: len(further), Notes: way.Notes}
+	if family := sharedFamily(l.examples); family != "" && len(way.Records) == 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("Only pages named %s… were tried, as the examples are. If records have other names too, add one of those.", family))
+	}
 	for i, col := range columns {
 		r.Fields = append(r.Fields, col.judge(col.rank(candidates[i], further), further))
 	}

@@ -90,7 +90,7 @@ func rightAnchors(after string) []piece {
 		}
 	}
 	if head := openingWord.FindString(after); head != "" && len(head) <= 40 {
-		found = append(found, piece{literal(head), 0.3})
+		found = append(found, piece{literal(head), 0.38})
 	}
 	marks := openingMarks.FindString(after)
 	for _, mark := range []string{marks, firstRunes(marks, 2), firstRunes(marks, 1)} {

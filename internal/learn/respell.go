@@ -89,7 +89,7 @@ func days(text string) (readings []string) {
 	if len(text) > 40 {
 		return nil
 	}
-	if serial, err := strconv.Atoi(text); err == nil && len(text) == 5 {
+	if serial, err := strconv.Atoi(text); err == nil && (len(text) == 4 || len(text) == 5) {
 		return []string{time.Date(1899, 12, 30+serial, 0, 0, 0, 0, time.UTC).Format("06-01-02")}
 	}
 	text = dateMarks.ReplaceAllString(ordinal.ReplaceAllString(midnight.ReplaceAllString(text, ""), "$1"), " ")

@@ -110,7 +110,7 @@ func (set sourceSet) collect(p *page, key string) {
 				set.add(extractors.Field{Select: way.css, Attr: a.name}, way.cost+costAttribute+furnitureCost(a.node), way.kind)
 			}
 			for _, label := range labelsBefore(a.node) {
-				set.add(extractors.Field{Label: label, Attr: a.name}, costLabel+2*costAttribute, byLabel)
+				set.add(extractors.Field{Label: label, Attr: a.name}, costLabel+2*costAttribute+furnitureCost(a.node), byLabel)
 			}
 		}
 	}
@@ -121,10 +121,10 @@ func furnitureCost(n *html.Node) float64 { return costFurniture * float64(btoi(i
 func (set sourceSet) collectText(p *page, n *html.Node, key string) {
 	extra := furnitureCost(n)
 	for _, label := range labelsFor(n, key) {
-		set.add(extractors.Field{Label: label}, costLabel, byLabel)
+		set.add(extractors.Field{Label: label}, costLabel+extra, byLabel)
 		for _, above := range ancestors(n, 6) {
 			if named := names(above); len(named) > 0 {
-				set.add(extractors.Field{Label: label, Select: named[0].css}, costLabel+0.8, byLabel)
+				set.add(extractors.Field{Label: label, Select: named[0].css}, costLabel+extra+0.8, byLabel)
 			}
 		}
 	}
