@@ -19,7 +19,7 @@ type hint struct {
 
 // makerName tells a maker from a sitter or a donor.
 var makerName = regexp.MustCompile(`(?i)creator|artist|maker|author|painter|sculptor|engraver|photographer|designer|architect|illustrator|` +
-	`künstler|kuenstler|urheber|hersteller|autor|auteur|vervaardiger|kunstenaar`)
+	`künstler|kuenstler|urheber|hersteller|autor|auteur|vervaardiger|kunstenaar`) //nolint:misspell // German
 
 // lifeHint returns nil unless every maker's year of death is known.
 func lifeHint(fields []extractors.Field, values extractors.Values, parsed json.RawMessage) *hint {
