@@ -32,7 +32,7 @@ func (a *app) captureCommand() *cobra.Command {
 			return a.execute(cmd.Context(), work, f.detach)
 		},
 	}
-	f.runFlags.register(cmd, "ignore")
+	f.register(cmd, "ignore")
 	f.renditions.register(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.inputs, "input", "i", nil, "a `FILE` of URLs: text, CSV or xlsx; - is standard input")

@@ -38,10 +38,10 @@ type task struct {
 
 func (t task) key() string {
 	key := string(t.Kind[:1]) + " " + t.URL
-	switch {
-	case t.Kind == taskList:
+	switch t.Kind {
+	case taskList:
 		key = "l " + t.Search.Key()
-	case t.Kind == taskBrowse:
+	case taskBrowse:
 		key += " " + strconv.Itoa(t.Level)
 	}
 	if len(key) > 200 {
