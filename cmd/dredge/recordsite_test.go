@@ -51,7 +51,9 @@ type gallery struct {
 
 func newGallery(t *testing.T) *gallery {
 	g, mux := &gallery{wanted: make(chan string, 1), seen: make(chan sighting, 1)}, http.NewServeMux()
-	private := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a page reached a private server that was not allowed") }))
+	private := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a page reached a private server that was not allowed")
+	}))
 	t.Cleanup(private.Close)
 	page := func(w http.ResponseWriter, format string, args ...any) {
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; connect-src 'self'; img-src *; require-trusted-types-for 'script'")
@@ -84,6 +86,7 @@ func newGallery(t *testing.T) *gallery {
 		page(w, `<form action=/hits><p><label>Leave out <input name=not></label>
 			<p><label>Kind <select name=kind><option value="">Any<option value=1>Maps<option value=0>Prints</select></label><p><button id=go>Search</button></form>`)
 	})
+	// Next stands in the bottom right corner, where the panel usually is.
 	gated("/hits", func(w http.ResponseWriter, r *http.Request) {
 		query, hits := r.URL.Query(), ""
 		from, _ := strconv.Atoi(query.Get("from"))
@@ -100,7 +103,7 @@ func newGallery(t *testing.T) *gallery {
 		if query.Set("from", strconv.Itoa(from+galleryPage)); from+galleryPage < total {
 			next = `<a id=n` + query.Get("from") + ` href="?` + html.EscapeString(query.Encode()) + `">Next</a>`
 		}
-		page(w, `<p><span class=count>%d works found</span><ul class=hits data-from=%d>%s</ul><p class=pager>%s`, total, from, hits, next)
+		page(w, `<p><span class=count>%d works found</span><ul class=hits data-from=%d>%s</ul><table width=100%% height=420><tr><td align=right valign=bottom class=pager>%s</table>`, total, from, hits, next)
 	})
 	gated("/work/{n}", func(w http.ResponseWriter, r *http.Request) {
 		n, _ := strconv.Atoi(r.PathValue("n"))

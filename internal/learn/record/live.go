@@ -44,7 +44,7 @@ func Live(ctx context.Context, chrome browser.Options, session *fetch.Session, s
 	if err := session.Trouble(start); err != nil && !errors.As(err, new(*fetch.StatusError)) {
 		return Result{}, fmt.Errorf("open %s: %w", start, err)
 	}
-	g := newGuide(start)
+	g, blocked := newGuide(start), map[string]bool{}
 	for said := ""; g.stage != finished; {
 		e, err := next(ctx, window)
 		if errors.Is(err, io.EOF) || ctx.Err() != nil {
@@ -66,7 +66,10 @@ func Live(ctx context.Context, chrome browser.Options, session *fetch.Session, s
 			say(line)
 		}
 		for _, host := range session.Blocked() {
-			say(fmt.Sprintf("The page asked for %s, which is private; to allow it, give --allow-host %[1]s", host))
+			if !blocked[host] {
+				blocked[host] = true
+				say(fmt.Sprintf("The page asked for %s, which is private; to allow it, give --allow-host %[1]s", host))
+			}
 		}
 	}
 	return g.result()

@@ -4,7 +4,7 @@ if (window === top) {
   /**
    * @typedef {object} View
    * @property {number} step @property {number} steps @property {string} title @property {string} hint
-   * @property {string} [problem] @property {string} [point] @property {boolean} [left]
+   * @property {string} [problem] @property {string} [point] @property {boolean} [left] @property {boolean} [high]
    * @property {{name: string, value: string, removable?: boolean}[]} rows
    * @property {{name: string, value: string}} [naming]
    * @property {{id: string, label: string}[]} buttons the main one last
@@ -83,6 +83,7 @@ if (window === top) {
     dredge.view = view;
     if (!view.point) dredge.outline(null);
     host.classList.toggle('left', !!view.left);
+    host.classList.toggle('high', !!view.high);
     const rows = make('ul', '', ...view.rows.map((row, index) => make('li', '', make('b', '', row.name), make('span', '', row.value),
       row.removable && button('icon', '×', () => press('remove', {index}), 'Remove ' + row.name))));
     const problem = view.problem && Object.assign(make('p', 'problem', view.problem), {role: 'alert'});

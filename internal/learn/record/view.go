@@ -19,6 +19,7 @@ type view struct {
 	Problem string   `json:"problem,omitempty"`
 	Point   string   `json:"point,omitempty"` // clicks point at "text" or a "picture", and do not reach the page
 	Left    bool     `json:"left,omitempty"`
+	High    bool     `json:"high,omitempty"` // the panel keeps clear of the page's foot
 	Rows    []row    `json:"rows"`
 	Naming  *row     `json:"naming,omitempty"`
 	Buttons []button `json:"buttons"`
@@ -37,7 +38,7 @@ type button struct {
 
 var views = [finished]view{
 	atGate: {
-		Title: "Get to the search form", Hint: "Accept cookies, log in or follow links, as you would by yourself. Passwords are not recorded.",
+		Title: "Get to the search form", Hint: "Accept cookies, log in or follow links, as you would by yourself. Passwords are not recorded. If this panel is in the way, press ⇄.",
 		Buttons: []button{{"list", "It is a plain list"}, {"next", "I see the form"}},
 	},
 	atSearch: {
@@ -50,7 +51,7 @@ var views = [finished]view{
 	},
 	atPaging: {
 		Title: "Go to the next page", Hint: "Click the link to the next page, or the button that shows more hits.",
-		Buttons: []button{{"scroll", "I scroll for more"}, {"next", "One page"}},
+		High: true, Buttons: []button{{"scroll", "I scroll for more"}, {"next", "One page"}},
 	},
 	atOpening: {Title: "Open a record", Hint: "Click any hit in the list. One with many details is best."},
 	atFields: {
