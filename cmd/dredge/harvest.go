@@ -61,6 +61,9 @@ func (f *recipeFlags) work(a *app, r *recipe.Recipe, urls []string) (*harvest.Wo
 			return nil, usagef("the recipe uses ${secret.%s}; set the environment variable DREDGE_SECRET_%[1]s", name)
 		}
 	}
+	if programs := r.Record.Programs(); len(programs) > 0 && !a.allowExec && a.redisURL() == "" {
+		return nil, usagef("%s runs the program %q on this machine; if you trust the recipe, add --allow-exec", r.Bundle().File, programs[0])
+	}
 	work, err := harvest.Harvest(spec, r, urls)
 	if err != nil {
 		return nil, usage(err)

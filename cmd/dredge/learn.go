@@ -3,13 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -20,7 +16,6 @@ import (
 	"github.com/dredgehq/dredge/internal/harvest"
 	"github.com/dredgehq/dredge/internal/learn"
 	"github.com/dredgehq/dredge/internal/learn/explore"
-	"github.com/dredgehq/dredge/internal/recipe"
 	"github.com/dredgehq/dredge/internal/sheet"
 	"github.com/dredgehq/dredge/internal/weburl"
 )
@@ -58,8 +53,13 @@ func (a *app) learnCommand() *cobra.Command {
 }
 
 func (a *app) learn(ctx context.Context, f *learnFlags, source string) error {
-	if err := f.checkOutput(source); err != nil {
-		return usage(err)
+	if f.output == "-" {
+		f.output = ""
+	}
+	if f.output != "" {
+		if err := checkRecipePath(f.output, source, f.force); err != nil {
+			return usage(err)
+		}
 	}
 	o := learn.Options{Start: f.start, ID: f.id, Say: func(message string) { a.say("%s", message) }}
 	place := ""
@@ -93,7 +93,7 @@ func (a *app) learn(ctx context.Context, f *learnFlags, source string) error {
 		return err
 	}
 	if f.output != "" {
-		if err := f.save(result.Recipe); err != nil {
+		if err := writeRecipe(f.output, result.Recipe, f.force); err != nil {
 			return err
 		}
 	}
@@ -110,52 +110,13 @@ func (a *app) learn(ctx context.Context, f *learnFlags, source string) error {
 	return err
 }
 
-// checkOutput refuses at once what would fail after the site has been visited.
-func (f *learnFlags) checkOutput(source string) error {
-	if f.output == "-" || f.output == "" {
-		f.output = ""
-		return nil
-	}
-	if folder, err := os.Stat(filepath.Dir(f.output)); err != nil || !folder.IsDir() {
-		return fmt.Errorf("-o: there is no folder %s", filepath.Dir(f.output))
-	}
-	existing, err := os.Stat(f.output)
-	examples, _ := os.Stat(source)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil:
-		return err
-	case existing.IsDir():
-		return fmt.Errorf("-o: %s is a folder; name a file, such as museum.yaml", f.output)
-	case os.SameFile(existing, examples):
-		return fmt.Errorf("-o: %s holds the examples; name another file", f.output)
-	case !f.force:
-		return fmt.Errorf("%s exists; name another file, or add --force to replace it", f.output)
-	}
-	return nil
-}
-
-func (f *learnFlags) save(text string) error {
-	mode := os.O_EXCL
-	if f.force {
-		mode = os.O_TRUNC
-	}
-	file, err := os.OpenFile(f.output, os.O_WRONLY|os.O_CREATE|mode, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
-}
-
 // network reaches the hosts that the user named, and gives only them the credentials.
 func (f *learnFlags) network(a *app, examples sheet.Table) (harvest.Spec, *fetch.Network, error) {
 	spec, err := f.spec(a)
 	if err != nil {
 		return spec, nil, err
 	}
-	credentials, err := a.revealCredentials(spec.Credentials)
+	credentials, err := spec.Credentials.Reveal(a.secret)
 	if err != nil {
 		return spec, nil, usage(err)
 	}
@@ -175,26 +136,6 @@ func (f *learnFlags) network(a *app, examples sheet.Table) (harvest.Spec, *fetch
 	}
 	network, err := fetch.New(spec.Network, credentials)
 	return spec, network, err
-}
-
-func (a *app) revealCredentials(given harvest.Credentials) (fetch.Credentials, error) {
-	var failed error
-	reveal := func(text string) string {
-		value, err := recipe.Text(text).Reveal(a.secret)
-		failed = cmp.Or(failed, err)
-		return value
-	}
-	c := fetch.Credentials{Header: http.Header{}}
-	for _, header := range given.Headers {
-		c.Header.Add(header[0], reveal(header[1]))
-	}
-	if given.Auth != "" {
-		c.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(reveal(given.Auth))))
-	}
-	if cookies := reveal(given.Cookies); cookies != "" && failed == nil {
-		c.Cookies, failed = fetch.ParseCookies(cookies)
-	}
-	return c, failed
 }
 
 func (a *app) showLearnt(r *learn.Result, examples int) {

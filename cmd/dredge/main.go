@@ -57,7 +57,8 @@ type app struct {
 	json                 bool
 	local                bool // work on this machine, whatever the flags say
 
-	secrets map[string]string // credentials given in flags
+	allowExec bool              // a permission of this process, which never travels with a run
+	secrets   map[string]string // credentials given in flags
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -84,8 +85,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.StringVar(&a.redis, "redis", "", "the URL of a queue shared with workers ($DREDGE_REDIS; default: work on this machine)")
 	flags.StringVar(&a.chrome, "chrome", "", "Chrome's path, or ws://HOST:PORT for one that runs elsewhere ($DREDGE_CHROME; default: found on this machine)")
 	flags.IntVar(&a.concurrency, "concurrency", 0, "how many pages are open at once (default: from cores and memory)")
+	flags.BoolVar(&a.allowExec, "allow-exec", false, "let recipes run the programs that they name under exec")
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON on standard output")
-	a.registerExec(root)
 	root.AddCommand(a.commands()...)
 
 	cmd, err := root.ExecuteContextC(ctx)

@@ -58,6 +58,12 @@ func newSite(t *testing.T, size int) *site {
 		}
 	})
 	mux.HandleFunc("/picture/", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, onePixel) })
+	mux.HandleFunc("/guarded", func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "open-sesame" || r.Header.Get("X-Api-Key") != "k-81726354" || r.Header.Get("Cookie") != "visit=crumb-5647382" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, "<!doctype html><p>The vault")
+	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	s.url = server.URL

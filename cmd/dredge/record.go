@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,29 +57,6 @@ func (a *app) recordCommand() *cobra.Command {
 	return cmd
 }
 
-// checkRecipePath finds out before a person's work, not after it, that the recipe cannot be saved.
-func checkRecipePath(path, source string, force bool) error {
-	if path == "" {
-		return errors.New("-o needs the name of the recipe to write")
-	}
-	if existing, err := os.Stat(path); err == nil {
-		from, _ := os.Stat(source)
-		switch {
-		case !existing.Mode().IsRegular():
-			return fmt.Errorf("-o %s is not a file; give the recipe a name such as museum.yaml", path)
-		case os.SameFile(existing, from):
-			return fmt.Errorf("-o %s is the recording itself; give the recipe another name", path)
-		case !force:
-			return fmt.Errorf("%s exists; choose another name, or replace it with --force", path)
-		}
-	}
-	probe, err := os.CreateTemp(filepath.Dir(path), ".dredge-")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
-
 func (a *app) recordLive(ctx context.Context, f *runFlags, address string) (record.Result, error) {
 	if given, err := url.Parse(address); err == nil && given.User != nil {
 		return record.Result{}, usagef("%s holds a user name; leave it out, and Chrome will ask for it", given.Redacted())
@@ -127,7 +103,7 @@ func (a *app) saveRecorded(made record.Result, path string, force bool) error {
 	for _, note := range made.Notes {
 		a.say("%s", note)
 	}
-	if err := writeRecorded(path, made.YAML, force); err != nil {
+	if err := writeRecipe(path, made.YAML, force); err != nil {
 		a.print("%s", made.YAML)
 		return fmt.Errorf("the recipe is printed above, since it cannot be saved: %w", err)
 	}
@@ -143,24 +119,4 @@ func (a *app) saveRecorded(made record.Result, path string, force bool) error {
 		Secrets []string `json:"secrets,omitempty"`
 		Notes   []string `json:"notes,omitempty"`
 	}{path, made.Secrets, made.Notes})
-}
-
-// writeRecorded replaces a file only with a whole recipe, and only with force: one may have appeared during the recording.
-func writeRecorded(path, text string, force bool) error {
-	name := path
-	if force {
-		name = fmt.Sprintf("%s.%d.new", path, os.Getpid())
-	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err == nil && force {
-		err = os.Rename(name, path)
-	}
-	if err != nil {
-		_ = os.Remove(name)
-	}
-	return err
 }

@@ -70,6 +70,9 @@ func newCurator(t *testing.T) *curator {
 func startDisplay(t *testing.T) string {
 	xvfb := testenv.Program(t, "Xvfb")
 	if _, err := os.Stat("/usr/bin/xkbcomp"); err != nil {
+		if os.Getenv("CI") != "" {
+			t.Fatal("Xvfb needs /usr/bin/xkbcomp")
+		}
 		t.Skip("Xvfb starts only with /usr/bin/xkbcomp, which a set-up without root cannot supply")
 	}
 	server := exec.CommandContext(t.Context(), xvfb, "-displayfd", "1", "-screen", "0", "1300x920x24", "-nolisten", "tcp")

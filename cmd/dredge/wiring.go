@@ -84,7 +84,7 @@ func (a *app) openQueue(ctx context.Context, store *storage.Store) (jobs.Queue, 
 // newWorker returns a worker, whose Browser the caller closes.
 func (a *app) newWorker(name string, queue jobs.Queue, store *storage.Store, log *slog.Logger) *harvest.Worker {
 	return &harvest.Worker{
-		Name: name, Queue: queue, Store: store, Log: log, Version: version(), Secret: a.secret, AllowExec: allowExec.Load(),
+		Name: name, Queue: queue, Store: store, Log: log, Version: version(), Secret: a.secret, AllowExec: a.allowExec,
 		Concurrency: cmp.Or(a.concurrency, defaultConcurrency()),
 		Browser:     browser.NewPool(browser.Options{Chrome: a.chromePath(), Warn: func(message string) { log.Warn(message) }}),
 	}

@@ -37,7 +37,37 @@ func (c Credentials) withoutValues() Credentials {
 // A secret shorter than this is not looked for in what is stored, as it would match ordinary words.
 const minSecret = 4
 
-// reveal looks up the run's secrets, and gives its network the credentials.
+// Reveal returns the credentials with their secrets filled in.
+func (c Credentials) Reveal(lookup func(string) (string, bool)) (fetch.Credentials, error) {
+	out := fetch.Credentials{Hosts: c.Hosts, Header: http.Header{}}
+	for _, header := range c.Headers {
+		value, err := recipe.Text(header[1]).Reveal(lookup)
+		if err != nil {
+			return out, fmt.Errorf("--header %s: %w", header[0], err)
+		}
+		out.Header.Add(header[0], value)
+	}
+	if c.Auth != "" {
+		pair, err := recipe.Text(c.Auth).Reveal(lookup)
+		if err != nil {
+			return out, fmt.Errorf("--auth: %w", err)
+		}
+		out.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
+	}
+	if c.Cookies == "" {
+		return out, nil
+	}
+	text, err := recipe.Text(c.Cookies).Reveal(lookup)
+	if err == nil {
+		out.Cookies, err = fetch.ParseCookies(text)
+	}
+	if err != nil {
+		return out, fmt.Errorf("--cookies: %w", err)
+	}
+	return out, nil
+}
+
+// reveal looks up the run's secrets, notes what must be kept out of the store, and returns its network's credentials.
 func (r *run) reveal(lookup func(string) (string, bool)) (fetch.Credentials, error) {
 	keep := func(name string) (string, bool) {
 		value, ok := lookup(name)
@@ -48,39 +78,19 @@ func (r *run) reveal(lookup func(string) (string, bool)) (fetch.Credentials, err
 		keep(name)
 	}
 	given := r.spec.Credentials
-	out := fetch.Credentials{Hosts: given.Hosts, Header: http.Header{}}
+	out, err := given.Reveal(keep)
 	for _, header := range given.Headers {
-		value, err := recipe.Text(header[1]).Reveal(keep)
-		if err != nil {
-			return out, fmt.Errorf("--header %s: %w", header[0], err)
-		}
-		if out.Header.Add(header[0], value); value != header[1] {
+		if value := out.Header.Get(header[0]); strings.Contains(header[1], "${secret.") {
 			r.secretHeaders = append(r.secretHeaders, header[0])
 			if token, ok := strings.CutPrefix(value, "Bearer "); ok {
 				r.keepSecret(token)
 			}
 		}
 	}
-	if given.Auth != "" {
-		pair, err := recipe.Text(given.Auth).Reveal(keep)
-		if err != nil {
-			return out, fmt.Errorf("--auth: %w", err)
-		}
-		token := base64.StdEncoding.EncodeToString([]byte(pair))
-		out.Header.Set("Authorization", "Basic "+token)
+	if token, ok := strings.CutPrefix(out.Header.Get("Authorization"), "Basic "); ok {
 		r.keepSecret(token)
 	}
-	if given.Cookies == "" {
-		return out, nil
-	}
-	text, err := recipe.Text(given.Cookies).Reveal(lookup)
-	if err == nil {
-		out.Cookies, err = fetch.ParseCookies(text)
-	}
-	if err != nil {
-		return out, fmt.Errorf("--cookies: %w", err)
-	}
-	return out, nil
+	return out, err
 }
 
 func (r *run) keepSecret(value string) {

@@ -154,7 +154,8 @@ func Submit(ctx context.Context, queue jobs.Queue, store *storage.Store, w *Work
 		want.Priority = 1
 	}
 	for {
-		want.ID = time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+		// Ids sort by age, within a second too.
+		want.ID = strings.Replace(time.Now().UTC().Format("20060102-150405.000"), ".", "-", 1) + strings.ToLower(rand.Text()[:5])
 		s, err := submit(ctx, queue, want, spec, w.seeds)
 		// The run that was to be resumed has just ended.
 		if !errors.Is(err, jobs.ErrNoRun) {

@@ -201,6 +201,9 @@ func (c *coordinator) summarise(cutShort string) (Summary, []Failure) {
 			s.Failures = append(s.Failures, f)
 		}
 	}
+	if earlier := c.run.spec.RetryOf; earlier != "" {
+		s.Coverage = plan.Coverage{Verdict: plan.Unknown, Reason: "Only the failed pages of run " + earlier + " were tried. Harvest again for a verdict on the whole site."}
+	}
 	s.Coverage = c.qualify(s.Coverage, failures, cutShort)
 	return s, failures
 }
