@@ -38,7 +38,17 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 
 var errMissing = exitError{code: exitMissing}
 
+// cores is what the machine or the container allows.
+var cores = runtime.GOMAXPROCS(0)
+
+// A goroutine in a file system call keeps its turn on a core for a while. With
+// no turns to spare, a few of them leave the cores idle and the visits waiting.
+const spareTurns = 4
+
 func main() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(cores + spareTurns)
+	}
 	// Untouched, this takes no memory, and it spares a small heap most of its collections.
 	ballast := make([]byte, 16<<20)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 
@@ -91,7 +90,7 @@ func (a *app) newWorker(name string, queue jobs.Queue, store *storage.Store, log
 }
 
 func defaultConcurrency() int {
-	n := min(max(2*runtime.GOMAXPROCS(0), 4), 32)
+	n := min(max(2*cores, 4), 32)
 	if memory := memoryLimit(); memory > 0 {
 		n = min(n, max(int(memory/memoryPerTab), 1))
 	}
