@@ -267,7 +267,7 @@ func TestRecordRefusesClearlyAndKeepsExistingFiles(t *testing.T) {
 	}
 	says("flow.json", exitUsage, `"output" not set`)
 	says("flow.json -o old.yaml", exitUsage, "replace it with --force")
-	says("flow.json -o flow.json --force", exitUsage, "the recording itself")
+	says("flow.json -o flow.json --force", exitUsage, "the file that the recipe is made from")
 	says("flow.json -o absent/new.yaml", exitUsage, "cannot write absent/new.yaml")
 	says("broken.json -o old.yaml --force", exitUsage, "broken.json: line 2 is not JSON")
 	says("museum.example -o new.yaml", exitUsage, "begins with https://")

@@ -30,6 +30,10 @@ type Progress struct {
 	Done    int `json:"done"`
 }
 
+func (p *Progress) setJobs(counts jobs.Counts) {
+	p.Waiting, p.Running, p.Done = counts.Waiting, counts.Leased, counts.Done+counts.Dead
+}
+
 // A meter counts what progress shows and a summary does not need.
 type meter struct {
 	searched      map[mark]bool
@@ -53,8 +57,8 @@ func (m *meter) add(e jobs.Entry, o outcome) {
 func (m *meter) progress(t *tally, counts jobs.Counts) Progress {
 	p := Progress{
 		Records: len(t.records), Expected: max(m.size, m.unsplit), Searches: len(m.searched), Failed: len(t.failures), Stopped: t.stopped,
-		Waiting: counts.Waiting, Running: counts.Leased, Done: counts.Done + counts.Dead,
 	}
+	p.setJobs(counts)
 	for _, f := range t.failures {
 		if f.Task = nil; len(p.Failures) == maxRecent {
 			break

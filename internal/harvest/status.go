@@ -163,7 +163,13 @@ func runStatus(ctx context.Context, queue jobs.Queue, run jobs.Run, notice []byt
 	s = RunStatus{Run: run.ID, Collection: spec.Collection, State: run.State, Started: run.Created.UTC().Truncate(time.Second), Hosts: []HostStatus{}}
 	var announced runAnnouncement
 	if json.Unmarshal(notice, &announced) == nil {
+		// The notice may be seconds old, and the queue can count its jobs now.
+		counts, err := queue.Counts(ctx, run.ID)
+		if err != nil {
+			return s, err
+		}
 		s.Progress = announced.Progress
+		s.setJobs(counts)
 	} else if s.Progress, err = newWatch(queue, run.ID).update(ctx); err != nil {
 		return s, err
 	}
