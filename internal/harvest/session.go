@@ -255,7 +255,7 @@ func (j *job) logInWarily(ctx context.Context) error {
 		}
 		return err
 	}
-	err := j.logIn(ctx, false)
+	err := j.logInAsBefore(ctx)
 	if is[stopError](err) {
 		r.login.Lock()
 		defer r.login.Unlock()
@@ -273,7 +273,19 @@ func (j *job) logInAgain(ctx context.Context) error {
 		r.trust.vainLogIns.Store(0)
 		return stopError{fmt.Errorf("the log-in did not work: the site goes on showing %q; %s", r.recipe.Session.Expired, logInAdvice)}
 	}
-	return j.logIn(ctx, !r.loginWorked.Load())
+	if r.loginWorked.Load() {
+		return j.logInAsBefore(ctx)
+	}
+	return j.logIn(ctx, true)
+}
+
+// logInAsBefore gives a password that has worked a second try: a site that ends
+// its sessions just as one begins looks the same as one that refuses the password.
+func (j *job) logInAsBefore(ctx context.Context) error {
+	if err := j.logIn(ctx, false); !is[stopError](err) {
+		return err
+	}
+	return j.logIn(ctx, false)
 }
 
 // checkAuth tries --auth on one page while the other jobs wait, for the same reason.

@@ -226,3 +226,16 @@ func TestAPasswordThatChangesPausesTheRun(t *testing.T) {
 		t.Errorf("%d refused tries, then %v", refused.Load(), err)
 	}
 }
+
+func TestSessionThatEndsAsItBeginsIsNoWrongPassword(t *testing.T) {
+	c := newClub(t, "/work/2?")
+	c.concurrency = 1
+	c.memberWorks()
+	c.answer("/{$}", func(req *http.Request) string {
+		if c.tries.Load() == 2 || !c.member(req) {
+			return logInForm
+		}
+		return "<b>4</b>" + repeated(1, 4, `<p class=hit><a href="/work/#">No. #</a></p>`)
+	})
+	c.want(c.harvest(logInAgain+"search: {total: b}\nresults: {item: .hit, open: a}\n"+workRecord), 4, "complete")
+}
