@@ -76,11 +76,7 @@ func (j *job) peek(ctx context.Context, url string) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := resp.Page()
-	if err != nil {
-		return nil, err
-	}
-	return plainView(page)
+	return plainView(resp)
 }
 
 // noteTicket has the visitor carry the session token of a site that writes it into its addresses.
@@ -127,11 +123,7 @@ func (j *job) openGate(ctx context.Context, r fetch.Request) (*view, error) {
 		return nil, err
 	}
 	refused := resp.Err()
-	page, err := resp.Page()
-	if err != nil {
-		return nil, err
-	}
-	v, err := plainView(page)
+	v, err := plainView(resp)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +132,7 @@ func (j *job) openGate(ctx context.Context, r fetch.Request) (*view, error) {
 	}
 	j.noteTicket(v)
 	// A gate is where scripts set cookies and local storage, so one with scripts always goes to Chrome.
-	if j.run.recipe.Render == recipe.RenderNever || !j.mustRender() && !makeupOf(v.Root, page.Header).scripted {
+	if j.run.recipe.Render == recipe.RenderNever || !j.mustRender() && !makeupOf(v.Root, v.sent.Header).scripted {
 		return v, nil
 	}
 	v.scripted = true

@@ -84,11 +84,7 @@ func (j *job) open(ctx context.Context, r fetch.Request, w want) (*view, error) 
 		defer resp.Close()
 		return nil, &fetch.LastingError{Err: fmt.Errorf("it serves a file (%s), not a page", resp.Type())}
 	}
-	page, err := resp.Page()
-	if err != nil {
-		return nil, err
-	}
-	v, err := plainView(page)
+	v, err := plainView(resp)
 	if err != nil {
 		return nil, err
 	}
@@ -112,15 +108,16 @@ func (j *job) refusal(resp *fetch.Response, err error) error {
 }
 
 func (j *job) expiredPage(resp *fetch.Response) bool {
-	page, err := resp.Page()
-	if err != nil {
-		return false
-	}
-	v, err := plainView(page)
+	v, err := plainView(resp)
 	return err == nil && j.run.expired(v.Document)
 }
 
-func plainView(page *fetch.Page) (*view, error) {
+// plainView reads a response whole, and returns the page as the site sent it.
+func plainView(resp *fetch.Response) (*view, error) {
+	page, err := resp.Page()
+	if err != nil {
+		return nil, err
+	}
 	doc, err := extractors.Parse(page.Body, page.Header.Get("Content-Type"), page.URL)
 	if err != nil {
 		return nil, &fetch.LastingError{Err: err}
